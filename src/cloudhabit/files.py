@@ -1,0 +1,54 @@
+"""Writing files whole or not at all, and finding the ones that users mean."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import Any
+
+CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft's path. The draft takes the place of `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=2) + "\n")
+
+
+def is_clutter(path: PurePath) -> bool:
+    """Whether a relative path is hidden, or something that a file manager left behind."""
+    return any(part.startswith(".") or part.lower() in CLUTTER for part in path.parts)
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    """Every file below `folder` but clutter, in name order. Each linked folder is entered once."""
+    entered = set()
+    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_unreadable):
+        entered.add(Path(parent).resolve())
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not is_clutter(Path(name)) and Path(parent, name).resolve() not in entered
+        )
+        yield from (Path(parent, name) for name in sorted(names) if not is_clutter(Path(name)))
+
+
+def _unreadable(error: OSError) -> None:
+    # os.walk would pass over the folder without a word.
+    raise error

@@ -1,0 +1,1 @@
+"""Splits, networks, the training loop and its scores, for any instrument."""

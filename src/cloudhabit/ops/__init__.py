@@ -1,0 +1,1 @@
+"""Workspaces, data validation, MLflow tracking, the registry and the release gate."""

@@ -1,0 +1,1 @@
+"""The Cloud Particle Imager (CPI): from its sheets to the particle table."""

@@ -1,0 +1,89 @@
+"""The frame: one particle's picture, and how image files yield them."""
+
+import hashlib
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from cloudhabit.errors import InputError
+from cloudhabit.particles import sheets
+from cloudhabit.particles.pictures import Colouring, Picture, decode
+
+PIXEL_SIZE_UM = 2.3
+CAMERA_SIDE = 1024
+COCPIT_CROP_SHAPE = (1000, 1000)
+MIN_PAPER_LEVEL = 245
+
+
+@dataclass(frozen=True)
+class Frame:
+    particle_id: str
+    levels: np.ndarray
+    x: int = 0
+    y: int = 0
+    time: datetime | None = None
+    time_source: str | None = None
+    loose: bool = False  # a picture in a file of its own, which could show anything
+    resized: bool = False  # its pixels are no longer the probe's, nor perhaps square
+    foreign: bool = False  # certainly not from the probe
+
+
+def content_id(levels: np.ndarray) -> str:
+    """Names a picture by its grey levels, so that every lossless copy has the same name."""
+    digest = hashlib.sha256(f"{levels.shape[0]}x{levels.shape[1]}".encode())
+    digest.update(np.ascontiguousarray(levels).data)
+    return digest.hexdigest()[:16]
+
+
+def frames_in_image(data: bytes) -> list[Frame]:
+    """The frames of a sheet, or the one frame of a single-particle picture."""
+    picture = decode(data)
+    if not _looks_like_sheet(picture):
+        return [_loose_frame(picture)]
+    _check_sheet(picture)
+    sheet_id = content_id(picture.levels)
+    return [
+        Frame(f"{sheet_id}-{box.x}-{box.y}", levels, box.x, box.y)
+        for box, levels in sheets.cut_frames(picture.levels)
+    ]
+
+
+def _loose_frame(picture: Picture) -> Frame:
+    levels = picture.levels
+    by_cocpit = picture.colouring is Colouring.PALETTE and levels.shape == COCPIT_CROP_SHAPE
+    return Frame(
+        f"{content_id(levels)}-0-0",
+        levels,
+        loose=True,
+        resized=by_cocpit or picture.colouring is Colouring.RESAMPLED,
+        foreign=picture.colouring is Colouring.FOREIGN or max(levels.shape) > CAMERA_SIDE,
+    )
+
+
+def _looks_like_sheet(picture: Picture) -> bool:
+    """A page of paper with a line of text across its top."""
+    height, width = picture.levels.shape
+    if width < 300 or height < 100 or picture.colouring is Colouring.FOREIGN:
+        return False
+    header = picture.levels[: round(sheets.HEADER_HEIGHT * width / sheets.SHEET_SHAPE[1])]
+    if np.mean(header >= MIN_PAPER_LEVEL) < 0.6:
+        return False
+    strokes = np.count_nonzero(np.diff(header < 160, axis=1), axis=1).max()
+    return bool(strokes >= 20) or (height, width) == sheets.SHEET_SHAPE
+
+
+def _check_sheet(picture: Picture) -> None:
+    """Refuse a sheet whose frames would come out with the wrong size or edges."""
+    height, width = picture.levels.shape
+    if (height, width) != sheets.SHEET_SHAPE:
+        raise InputError(
+            f"the sheet is {width} × {height} pixels, not 792 × 1024, so it was resized or cropped "
+            "and its scale is unknown; use the file that CPIview wrote"
+        )
+    header = picture.levels[: sheets.HEADER_HEIGHT]
+    if np.mean((header != sheets.paper_level(header)) & (header != 0)) > 0.01:
+        raise InputError(
+            "the sheet went through lossy compression such as JPEG, which blurs the frames' edges; "
+            "use the file that CPIview wrote"
+        )

@@ -1,0 +1,93 @@
+"""From an image file's bytes to the probe's grey levels."""
+
+import io
+import warnings
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from cloudhabit.errors import InputError
+from cloudhabit.particles.palette import distance_from_palette, levels_of
+
+MAX_PIXELS = 16_000_000
+FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP")
+# Mean distance from the palette, in counts. Resampled CPI pictures stay well below it.
+FOREIGN_DISTANCE = 12
+
+
+class Colouring(Enum):
+    GREY = auto()
+    PALETTE = auto()
+    RESAMPLED = auto()  # the palette's colours, blended by resizing or lossy compression
+    FOREIGN = auto()
+
+
+@dataclass(frozen=True)
+class Picture:
+    levels: np.ndarray
+    colouring: Colouring
+
+
+def decode(data: bytes) -> Picture:
+    image = _open(data)
+    if image.mode == "P":
+        return _from_indexed(image)
+    if image.mode.startswith(("I", "F")):
+        return Picture(_to_bytes(np.asarray(image)), Colouring.GREY)
+    if image.mode in ("1", "L", "LA"):
+        return Picture(np.asarray(image.convert("L")), Colouring.GREY)
+    colours = np.asarray(image.convert("RGB"))
+    return Picture(*_read_colours(colours, np.ones(colours.shape[:2])))
+
+
+def _open(data: bytes) -> Image.Image:
+    if not data:
+        raise InputError("the file is empty; copy it again")
+    too_large = f"the picture has over {MAX_PIXELS:,} pixels, far more than a sheet"
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(data), formats=FORMATS)
+            if image.width * image.height > MAX_PIXELS:
+                raise InputError(too_large)
+            if image.format in ("TIFF", "GIF") and getattr(image, "n_frames", 1) > 1:
+                raise InputError("the file holds several pictures; save each as its own PNG")
+            image.load()
+            ImageOps.exif_transpose(image, in_place=True)
+    except Image.DecompressionBombError:
+        raise InputError(too_large) from None
+    except Image.UnidentifiedImageError:
+        raise InputError(f"not a picture; give a sheet or a particle as {', '.join(FORMATS)}") from None
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        raise InputError(f"the picture is damaged or cut short ({error}); copy it again") from None
+    return image
+
+
+def _from_indexed(image: Image.Image) -> Picture:
+    """Map the 256 palette entries, not the pixels. Editors reorder a palette when they save."""
+    entries = np.zeros((256, 3), np.uint8)
+    listed = np.reshape(image.getpalette() or [], (-1, 3))
+    entries[: len(listed)] = listed
+    used = np.array(image.histogram())
+    level_of_entry, colouring = _read_colours(entries, used)
+    indices = np.asarray(image)
+    in_order = (level_of_entry == np.arange(256))[used > 0].all()
+    return Picture(indices if in_order else level_of_entry[indices], colouring)
+
+
+def _read_colours(colours: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, Colouring]:
+    red, green, blue = np.moveaxis(colours, -1, 0)
+    if not (((red != green) | (green != blue)) & (weights > 0)).any():
+        return np.ascontiguousarray(red), Colouring.GREY
+    levels = levels_of(colours)
+    distance = np.average(distance_from_palette(colours, levels), weights=weights)
+    if distance > FOREIGN_DISTANCE:
+        return colours.mean(axis=-1).astype(np.uint8), Colouring.FOREIGN
+    return levels, Colouring.RESAMPLED if distance else Colouring.PALETTE
+
+
+def _to_bytes(values: np.ndarray) -> np.ndarray:
+    """Deep pictures hold either the probe's 8-bit levels or those levels spread over 16 bits."""
+    values = np.nan_to_num(values)
+    return np.clip(values / 257 if values.max() > 255 else values, 0, 255).round().astype(np.uint8)

@@ -1,0 +1,1 @@
+"""Simulated CPI particles and sheets."""
