@@ -1,0 +1,102 @@
+"""A set of grey pictures with their labels and splits, and its Parquet file."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from cloudhabit.files import replacing
+from cloudhabit.models.card import Origin, TrainingData
+
+COLUMNS = ("id", "label", "split", "group", "origin", "labelled_by", "campaign", "source")
+# Fewer real pictures than this are too few to pick an epoch or a temperature by themselves.
+MIN_REAL_VALIDATION = 100
+
+
+@dataclass(frozen=True)
+class Dataset:
+    rows: pd.DataFrame  # COLUMNS, all text; `origin` is "real" or "simulated"
+    images: list[np.ndarray]
+    classes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, rows: Sequence[dict], images: Sequence[np.ndarray], classes: Sequence[str]) -> "Dataset":
+        return cls(pd.DataFrame(rows, columns=COLUMNS).fillna("").astype(str), list(images), tuple(classes))
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def __add__(self, other: "Dataset") -> "Dataset":
+        rows = pd.concat([self.rows, other.rows], ignore_index=True)
+        return Dataset(rows, self.images + other.images, self.classes)
+
+    @property
+    def targets(self) -> np.ndarray:
+        """Each label's place among the classes, or -1."""
+        return pd.Index(self.classes).get_indexer(self.rows["label"])
+
+    @property
+    def is_real(self) -> np.ndarray:
+        return (self.rows["origin"] == "real").to_numpy()
+
+    @property
+    def origin(self) -> Origin:
+        return "simulated" if not self.is_real.any() else "real" if self.is_real.all() else "mixed"
+
+    def take(self, chosen: np.ndarray | pd.Series) -> "Dataset":
+        """The pictures that a mask or an array of positions picks."""
+        places = np.arange(len(self))[np.asarray(chosen)]
+        rows = self.rows.iloc[places].reset_index(drop=True)
+        return Dataset(rows, [self.images[place] for place in places], self.classes)
+
+    def split(self, name: str) -> "Dataset":
+        return self.take(self.rows["split"] == name)
+
+    def for_scoring(self, name: str) -> "Dataset":
+        """A split's real pictures alone where there are any, for a simulated score says little."""
+        split = self.split(name)
+        enough = MIN_REAL_VALIDATION if name == "validation" else 1
+        return split.take(split.is_real) if split.is_real.sum() >= enough else split
+
+    def sample(self, limit: int | None, seed: int = 0) -> "Dataset":
+        """At most `limit` pictures, with the classes in about their present shares."""
+        if limit is None or len(self) <= limit:
+            return self
+        shuffled = np.random.default_rng(seed).permutation(len(self))
+        by_class = shuffled[np.argsort(self.targets[shuffled], kind="stable")]
+        return self.take(np.sort(by_class[np.linspace(0, len(self) - 1, limit).round().astype(int)]))
+
+    def describe(self) -> TrainingData:
+        """The whole set's hash, and where its training split came from."""
+        digest = hashlib.sha256(self.rows[["id", "label", "split"]].to_csv(lineterminator="\n").encode())
+        for image in self.images:
+            digest.update(image.tobytes())
+        train = self.split("train")
+        labellers = train.rows["labelled_by"].value_counts().sort_index().to_dict()
+        return TrainingData(hash=digest.hexdigest()[:16], origin=train.origin, labelled_by=labellers)
+
+
+def save_dataset(dataset: Dataset, path: Path) -> None:
+    columns = {name: pa.array(dataset.rows[name], pa.string()) for name in COLUMNS}
+    columns["width"] = pa.array([image.shape[1] for image in dataset.images], pa.int32())
+    columns["pixels"] = pa.array([image.tobytes() for image in dataset.images], pa.large_binary())
+    table = pa.table(columns, metadata={"classes": json.dumps(dataset.classes)})
+    with replacing(path) as draft:
+        pq.write_table(table, draft, row_group_size=2000, write_statistics=False)
+
+
+def load_dataset(path: Path) -> Dataset:
+    file = pq.ParquetFile(path)
+    images = [
+        np.frombuffer(row["pixels"], np.uint8).reshape(-1, row["width"])
+        for batch in file.iter_batches(2000, columns=["width", "pixels"])
+        for row in batch.to_pylist()
+    ]
+    classes = tuple(json.loads(file.schema_arrow.metadata[b"classes"]))
+    return Dataset(file.read(COLUMNS).to_pandas(), images, classes)

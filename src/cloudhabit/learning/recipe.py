@@ -1,0 +1,34 @@
+"""Everything that decides how one network is built and trained."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Settings(BaseModel):
+    """A section of `params.yaml`. A key that it does not know is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Recipe(Settings):
+    network: str
+    seed: int = 0
+    pretrained: str | None = None  # a timm model on the Hugging Face Hub, which then sets the network
+    width: float = Field(1.0, gt=0, le=4)  # scales every layer's channels
+    pooled_head: bool = False  # one linear layer in place of AlexNet's and VGG's three large ones
+    preprocessing: Literal["stretch_and_orient", "zoom_to_silhouette"] = "stretch_and_orient"
+    image_size: int = Field(224, ge=32, le=1024)
+    epochs: int = Field(20, ge=1)
+    samples_per_epoch: int | None = Field(None, ge=2)  # None: as many as the training split holds
+    batch_size: int = Field(64, ge=2)
+    optimizer: Literal["nesterov", "adamw"] = "nesterov"
+    learning_rate: float = Field(0.01, gt=0)
+    momentum: float = Field(0.9, gt=0, lt=1)
+    weight_decay: float = Field(0.0, ge=0)
+    schedule: Literal["halve_on_plateau", "cosine"] = "halve_on_plateau"
+    weighted_sampling: bool = True  # draws every class equally often
+    real_weight: float = Field(1.0, gt=0)  # how much likelier a real picture is drawn than a simulated one
+    augment: Literal["none", "flips", "full"] = "flips"
+    label_smoothing: float = Field(0.0, ge=0, lt=1)
+    max_validation: int | None = Field(None, ge=1)  # scores this many pictures at most

@@ -1,0 +1,167 @@
+"""The one training loop."""
+
+import copy
+import logging
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from cloudhabit.errors import InputError
+from cloudhabit.learning.architectures import Classifier, build
+from cloudhabit.learning.augmentation import augment
+from cloudhabit.learning.datasets import Dataset
+from cloudhabit.learning.metrics import log_loss
+from cloudhabit.learning.recipe import Recipe
+from cloudhabit.models.preprocessing import preprocess
+
+log = logging.getLogger(__name__)
+
+WARM_UP_SHARE = 0.05
+MAX_GRADIENT_NORM = 5.0
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What to learn: pictures, the wanted probabilities for each, and how often to draw each."""
+
+    images: Sequence[np.ndarray]
+    targets: np.ndarray
+    weights: np.ndarray
+
+
+@dataclass(frozen=True)
+class Trained:
+    network: Classifier
+    recipe: Recipe
+    history: list[dict[str, float]]  # one entry an epoch
+    seconds: float
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def lesson_from(dataset: Dataset, recipe: Recipe) -> Lesson:
+    targets = dataset.targets
+    weights = np.where(dataset.is_real, recipe.real_weight, 1.0)
+    if recipe.weighted_sampling:
+        weights /= np.bincount(targets, weights)[targets]
+    return Lesson(dataset.images, np.eye(len(dataset.classes))[targets], weights / weights.sum())
+
+
+def inputs_for(images: Sequence[np.ndarray], recipe: Recipe) -> torch.Tensor:
+    return torch.from_numpy(preprocess(images, recipe.preprocessing, recipe.image_size))
+
+
+def train(lesson: Lesson, validation: Dataset, recipe: Recipe) -> Trained:
+    """Train a new network. A cosine schedule keeps its last epoch, and the paper's its most accurate."""
+    started = time.perf_counter()
+    torch.manual_seed(recipe.seed)
+    torch.backends.cudnn.deterministic = True
+    device = best_device()
+    network = build(recipe, lesson.targets.shape[1]).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimizer = _optimizer(network, recipe)
+    validation = validation.sample(recipe.max_validation)
+    inputs, held_inputs = inputs_for(lesson.images, recipe), inputs_for(validation.images, recipe)
+    targets = torch.from_numpy(lesson.targets).float()
+    history: list[dict[str, float]] = []
+    rate, best_accuracy, best_state = recipe.learning_rate, -1.0, network.state_dict()
+    for epoch in range(recipe.epochs):
+        network.train()
+        batches = _draw_batches(lesson.weights, recipe, epoch)
+        sums = torch.zeros(2, device=device)
+        for step, batch in enumerate(batches):
+            progress = (epoch + (step + 0.5) / len(batches)) / recipe.epochs
+            for group in optimizer.param_groups:
+                group["lr"] = rate * (_cosine(progress) if recipe.schedule == "cosine" else 1)
+            sums += _step(network, optimizer, inputs[batch].to(device), targets[batch].to(device), recipe)
+        loss, accuracy = (sums / len(batches)).tolist()
+        if not math.isfinite(loss):
+            raise InputError(f"{recipe.network} diverged in epoch {epoch + 1}; lower its learning_rate")
+        logits = predict(network, held_inputs)[:, : len(validation.classes)]
+        entry = {
+            "epoch": epoch + 1,
+            "learning_rate": optimizer.param_groups[0]["lr"],
+            "train_loss": loss,
+            "train_accuracy": accuracy,
+            "validation_loss": log_loss(validation.targets, logits),
+            "validation_accuracy": float(np.mean(logits.argmax(axis=1) == validation.targets)),
+        }
+        history.append(entry)
+        log.info("%s %s", recipe.network, "  ".join(f"{name} {value:.3g}" for name, value in entry.items()))
+        if recipe.schedule == "cosine" or entry["validation_accuracy"] > best_accuracy:
+            best_accuracy, best_state = entry["validation_accuracy"], copy.deepcopy(network.state_dict())
+        else:
+            rate /= 2
+    network.load_state_dict(best_state)
+    return Trained(network.eval(), recipe, history, time.perf_counter() - started)
+
+
+@torch.no_grad()
+def predict(network: Classifier, inputs: torch.Tensor, batch_size: int = 64) -> np.ndarray:
+    """Uncalibrated logits."""
+    network.eval()
+    device = next(network.parameters()).device
+    with _mixed_precision(device):
+        logits = [network(batch.to(device)).float().cpu() for batch in inputs.split(batch_size)]
+    return torch.cat(logits).double().numpy()
+
+
+def _step(
+    network: Classifier,
+    optimizer: torch.optim.Optimizer,
+    images: torch.Tensor,
+    wanted: torch.Tensor,
+    recipe: Recipe,
+) -> torch.Tensor:
+    """Learn from one batch, and return its loss and accuracy."""
+    images = augment(images, recipe.augment)
+    with _mixed_precision(images.device):
+        logits = network(images)
+    loss = functional.cross_entropy(logits.float(), wanted, label_smoothing=recipe.label_smoothing)
+    optimizer.zero_grad()
+    loss.backward()
+    torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM, foreach=True)
+    optimizer.step()
+    return torch.stack([loss.detach(), (logits.argmax(1) == wanted.argmax(1)).float().mean()])
+
+
+def _draw_batches(weights: np.ndarray, recipe: Recipe, epoch: int) -> torch.Tensor:
+    """Systematic sampling: each picture comes as near to its expected count as whole numbers allow."""
+    rng = np.random.default_rng([recipe.seed, epoch])
+    count = math.ceil((recipe.samples_per_epoch or len(weights)) / recipe.batch_size) * recipe.batch_size
+    order = rng.permutation(len(weights))
+    edges = np.cumsum(weights[order])
+    drawn = order[np.searchsorted(edges / edges[-1], (np.arange(count) + rng.random()) / count)]
+    return torch.from_numpy(rng.permutation(drawn)).view(-1, recipe.batch_size)
+
+
+def _optimizer(network: Classifier, recipe: Recipe) -> torch.optim.Optimizer:
+    groups = [
+        {
+            "params": [each for each in network.parameters() if each.ndim > 1],
+            "weight_decay": recipe.weight_decay,
+        },
+        {"params": [each for each in network.parameters() if each.ndim <= 1], "weight_decay": 0.0},
+    ]
+    if recipe.optimizer == "adamw":
+        return torch.optim.AdamW(groups, recipe.learning_rate, betas=(recipe.momentum, 0.99), fused=True)
+    return torch.optim.SGD(groups, recipe.learning_rate, recipe.momentum, nesterov=True, fused=True)
+
+
+def _cosine(progress: float) -> float:
+    return min(progress / WARM_UP_SHARE, (1 + math.cos(math.pi * progress)) / 2)
+
+
+def _mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it. Emulated, it is far slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)

@@ -1,0 +1,85 @@
+"""`card.json`: what a model is, how to feed it, and what it learnt from."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from cloudhabit.errors import InputError
+from cloudhabit.files import write_text
+from cloudhabit.models.preprocessing import PREPROCESSORS
+
+FORMAT_VERSION = 1
+CARD_FILE = "card.json"
+
+Origin = Literal["real", "simulated", "mixed"]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Preprocessing(_Record):
+    method: str
+    size: int = Field(ge=8, le=1024)
+
+    @field_validator("method")
+    @classmethod
+    def _known(cls, method: str) -> str:
+        if method not in PREPROCESSORS:
+            raise ValueError(f"'{method}' is unknown to this release; upgrade cloudhabit")
+        return method
+
+
+class Calibration(_Record):
+    temperature: float = Field(1.0, gt=0)
+
+
+class TrainingData(_Record):
+    hash: str
+    origin: Origin
+    labelled_by: dict[str, int] = {}  # training pictures, by who labelled them
+
+
+class Card(_Record):
+    format_version: int = FORMAT_VERSION
+    name: str
+    task: str
+    classes: list[str] = Field(min_length=2)
+    can_decline: bool = False  # one more output, after the classes, means "none of these"
+    network: dict[str, Any]
+    preprocessing: Preprocessing
+    calibration: Calibration = Calibration()
+    data: TrainingData
+    scores: dict[str, Any] = {}
+    onnx_sha256: str = ""
+
+    @property
+    def label(self) -> str:
+        """Names these very weights, wherever they were loaded from."""
+        caveat = " (trained on simulation alone)" if self.data.origin == "simulated" else ""
+        return f"{self.name}:{self.onnx_sha256[:8]}{caveat}"
+
+
+def write_card(card: Card, folder: Path) -> None:
+    write_text(folder / CARD_FILE, card.model_dump_json(indent=2) + "\n")
+
+
+def read_card(folder: Path) -> Card:
+    path = folder / CARD_FILE
+    if not path.is_file():
+        raise InputError(
+            f"{folder} is not a model bundle, for it has no {CARD_FILE}. "
+            "Name a bundle's folder, or a registry address such as models:/habit-vgg16@champion."
+        )
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{path} was written by a later release; upgrade cloudhabit")
+        return Card.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f"{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged; copy or export the model again") from None

@@ -1,0 +1,63 @@
+"""The ways to turn pictures into a network's input. A model's card names one of them.
+
+Stored models depend on these functions: give a changed one a new name.
+"""
+
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+
+
+def stretch_square(image: np.ndarray, size: int) -> np.ndarray:
+    """Average where a side shrinks, and interpolate where it grows."""
+    height, width = image.shape
+    if max(height, width) > size:
+        image = cv2.resize(image, (min(width, size), min(height, size)), interpolation=cv2.INTER_AREA)
+    return cv2.resize(image, (size, size), interpolation=cv2.INTER_LINEAR)
+
+
+def stretch_and_orient(image: np.ndarray, size: int) -> np.ndarray:
+    """Stretch square, then mirror so that the centre of brightness lies in one fixed octant.
+
+    All eight flips and quarter turns of a picture thus give one input, and so one answer.
+    """
+    square = stretch_square(image, size)
+    offsets = np.arange(size) * 2 - (size - 1)
+    lean_x, lean_y = (
+        int(cv2.reduce(square, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel() @ offsets) for axis in (0, 1)
+    )
+    if lean_x < 0:
+        square = cv2.flip(square, 1)
+    if lean_y < 0:
+        square = cv2.flip(square, 0)
+    return cv2.transpose(square) if abs(lean_y) > abs(lean_x) else square
+
+
+def zoom_to_silhouette(image: np.ndarray, size: int) -> np.ndarray:
+    """For a shadow probe's particle on a blank field: cut most of the blank away.
+
+    Small particles keep a wider margin than large ones, so that size remains a clue.
+    """
+    field = int(np.median(image[[0, -1]]))
+    x, y, width, height = cv2.boundingRect((image != field).view(np.uint8))
+    extent = max(width, height)
+    side = round(1.05 * extent) + 16
+    square = np.full((side, side), field, np.uint8)
+    top, left = (side - height) // 2, (side - width) // 2
+    square[top : top + height, left : left + width] = image[y : y + height, x : x + width]
+    return stretch_and_orient(square, size)
+
+
+PREPROCESSORS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
+    "stretch_and_orient": stretch_and_orient,
+    "zoom_to_silhouette": zoom_to_silhouette,
+}
+
+
+def preprocess(images: Sequence[np.ndarray], method: str, size: int) -> np.ndarray:
+    """Bytes of shape (pictures, 1, size, size). The network itself scales their values."""
+    batch = np.empty((len(images), 1, size, size), np.uint8)
+    for slot, image in zip(batch, images, strict=True):
+        slot[0] = PREPROCESSORS[method](image, size)
+    return batch
