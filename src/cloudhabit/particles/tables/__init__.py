@@ -1,0 +1,1 @@
+"""The particle table on disk: Parquet, CSV and CF netCDF."""

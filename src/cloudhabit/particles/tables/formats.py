@@ -1,0 +1,35 @@
+"""The file formats. To add one, write a module with `write` and `read`, and give it a line in `FORMATS`."""
+
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Protocol, cast
+
+import pyarrow as pa
+
+from cloudhabit.errors import InputError
+
+Provenance = Callable[[], dict[str, Any]]
+PROVENANCE_KEY = "cloudhabit_provenance"
+# Named and not imported, so that a run loads only the library that it writes with.
+FORMATS = {".csv": "text", ".parquet": "parquet", ".nc": "netcdf"}
+
+
+class Format(Protocol):
+    def write(
+        self, groups: Iterable[pa.Table], schema: pa.Schema, path: Path, provenance: Provenance
+    ) -> None: ...
+
+    def read(self, path: Path) -> tuple[pa.Table, dict[str, Any]]: ...
+
+
+def format_of(path: Path) -> Format:
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"{path}: a table's name must end in one of {', '.join(FORMATS)}")
+    return cast(Format, import_module(f"{__package__}.{FORMATS[path.suffix.lower()]}"))
+
+
+def described(field: pa.Field) -> dict[str, str]:
+    """A column's `unit` and `meaning`."""
+    metadata = field.metadata or {}
+    return {key: metadata.get(key.encode(), b"").decode() for key in ("unit", "meaning")}
