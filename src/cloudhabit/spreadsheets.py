@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +11,11 @@ from cloudhabit.errors import InputError
 
 DELIMITERS = ",;\t"
 MAX_TITLE_LINES = 30
+BLANKS = {"", "-", "--", "na", "n/a", "#n/a", "#div/0!", "#num!", "#value!", "nan", "-nan", "null", "none"}
+# A typeset minus, and the spaces and apostrophes that group digits.
+TYPESET = str.maketrans("\u2212", "-", " \u00a0\u202f'\u2019")
+DECIMAL = re.compile(r"[+-]?(?:[\d.,]*\d)?([.,])\d+(?:[eE][+-]?\d+)?")
+GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([^\d{mark}eE]\d*)?") for mark in ".,"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,32 @@ def read_spreadsheet(data: bytes, is_header: Callable[[list[str]], bool], wanted
         except csv.Error as error:
             raise InputError(f"line {reader.line_num} is not CSV ({error})") from None
     raise InputError(f"found no header line with {wanted}")
+
+
+def decimal_mark(sheet: Spreadsheet) -> str | None:
+    """The mark of the first number that can be read in one way only. None if nothing tells."""
+    for _, cells in sheet.rows:
+        for cell in cells:
+            match = DECIMAL.fullmatch(text := cell.translate(TYPESET))
+            if match and text.count(match[1]) == 1 and not GROUPED[match[1]].fullmatch(text):
+                return match[1]
+    return "." if sheet.delimiter == "," else None
+
+
+def number(cell: str, mark: str | None) -> float:
+    """A cell's value, given the file's decimal mark. NaN for a blank."""
+    text = cell.translate(TYPESET)
+    if text.lower() in BLANKS:
+        return math.nan
+    if mark is None and any(grouped.fullmatch(text) for grouped in GROUPED.values()):
+        raise InputError(f"'{cell}' could hold decimals or thousands; save it with another count of decimals")
+    grouping = "." if mark == "," else ","
+    if grouping in text and not GROUPED[grouping].fullmatch(text):
+        raise InputError(f"'{cell}' is not a number with '{mark or '.'}' as its decimal mark; correct it")
+    try:
+        return float(text.replace(grouping, "").replace(",", "."))
+    except ValueError:
+        raise InputError(f"'{cell}' is not a number; correct it or leave the cell empty") from None
 
 
 def _stripped(cells: list[str]) -> list[str]:
