@@ -1,0 +1,1 @@
+"""The aircraft's state: reading its files, and joining them to particles by time."""
