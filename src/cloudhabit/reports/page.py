@@ -1,6 +1,7 @@
 """The shell of every offline page, and its parts. `page.css` lists the classes that a body can use."""
 
 from base64 import b64encode
+from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
@@ -13,13 +14,14 @@ MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
 
 def page(title: str, body: str) -> str:
     """A whole document, headed by `title`, which is text. `body` is HTML, and can run no script."""
-    style = files("cloudhabit.reports").joinpath("page.css").read_text(encoding="utf-8")
+    style, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
+    policy = f"{POLICY}; script-src 'sha256-{b64encode(sha256(script.encode()).digest()).decode()}'"
     return f"""<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{POLICY}">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
 <title>{escape(title)}</title>
 <link rel="icon" href="data:,">
 <style>{style}</style>
@@ -27,7 +29,7 @@ def page(title: str, body: str) -> str:
 <body><main>
 <h1>{escape(title)}</h1>
 {body}
-</main></body>
+</main><script>{script}</script></body>
 </html>
 """
 
@@ -47,8 +49,24 @@ def html_table(frame: pd.DataFrame) -> str:
 
 
 def data_uri(data: bytes, kind: str) -> str:
-    """A `png` or `svg` as the address of an image or a download."""
+    """A `png` or `svg` as the address of an image."""
     return f"data:{MEDIA_TYPES[kind]};base64,{b64encode(data).decode()}"
+
+
+def html_figure(svg: bytes, name: str, title: str, caption: str, numbers: pd.DataFrame | None = None) -> str:
+    """A figure with buttons that save it as `name`.png or .svg, and with its numbers folded away below."""
+    folded = "" if numbers is None else f"<details><summary>Numbers</summary>{html_table(numbers)}</details>"
+    return (
+        f'<figure data-name="{escape(name)}"><h3>{escape(title)}</h3>'
+        f'<img alt="{escape(title)}" src="{data_uri(svg, "svg")}">'
+        f'<figcaption>{escape(caption)} <button data-save="png">PNG</button> '
+        f'<button data-save="svg">SVG</button></figcaption>{folded}</figure>'
+    )
+
+
+def paragraph(text: str, style: str = "") -> str:
+    """`style` is `note`, `warning` or `good`."""
+    return f'<p class="{style}">{escape(text)}</p>'
 
 
 def _shown(value: object) -> str:

@@ -1,10 +1,11 @@
-"""How figures look and are saved. Nothing here touches pyplot or matplotlib's global settings."""
+"""How figures look and are saved. Nothing here uses pyplot, or leaves matplotlib's settings changed."""
 
 import io
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from matplotlib import colormaps
+from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -14,8 +15,10 @@ from cloudhabit.files import replacing
 # Paul Tol's "muted" scheme, made to stay distinct under colour blindness. In this order the nine
 # habits' faintest colours fall on fragments and spheres, which the ice statistics leave out.
 MUTED = ("#332288", "#CC6677", "#882255", "#117733", "#999933", "#DDCC77", "#44AA99", "#AA4499", "#88CCEE")
-INK, GREY, GRID = "#1d2733", "#8a94a0", "#e4e8ec"
-PRINT_DPI = 200
+INK, SOFT, GREY, GRID = "#1d2733", "#55616e", "#8a94a0", "#e4e8ec"
+DPI = {"png": 300, "svg": 150}  # an SVG needs it only for what is rasterized
+# Text stays text, and ids come out the same on every run. savefig takes neither as an argument.
+SVG_SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "cloudhabit"}
 
 
 def class_colours(classes: Sequence[str]) -> dict[str, str]:
@@ -37,7 +40,8 @@ def tidy(axes: Axes) -> None:
 def figure_bytes(figure: Figure, kind: str) -> bytes:
     """The figure as `png` or `svg`, with no date in it."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, dpi=PRINT_DPI, metadata={"Date": None} if kind == "svg" else None)
+    with rc_context(SVG_SETTINGS):
+        figure.savefig(buffer, format=kind, dpi=DPI[kind], metadata={"Date": None} if kind == "svg" else None)
     return buffer.getvalue()
 
 

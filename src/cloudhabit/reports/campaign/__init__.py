@@ -1,0 +1,1 @@
+"""The page that `cloudhabit report` makes of a particle table."""
