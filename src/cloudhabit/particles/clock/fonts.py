@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
+from itertools import accumulate
 
 import numpy as np
 
@@ -17,11 +18,8 @@ SAMPLES_PER_PIXEL = 4
 STAMP_LINE_PITCH = 12
 # How likely each mark of glyphs.txt makes ink.
 INK_CHANCES = {".": 0.02, "-": 0.2, "o": 0.5, "+": 0.8, "#": 0.98}
-# Helvetica's advances, in digit widths. Headers are regular and stamps bold.
-ADVANCES = {
-    "header": {" ": 0.5, "/": 0.5, ":": 0.5},
-    "stamp": {" ": 0.5, ":": 0.6, "*": 0.7},
-}
+# In digit widths, fitted to real sheets.
+ADVANCES = {" ": 0.504, "/": 0.55, ":": 0.532, "*": 0.86}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +28,7 @@ class Font:
 
     kind: str
     name: str
-    glyphs: dict[str, np.ndarray]  # the chance of ink, by row and by sample from the pen
+    glyphs: dict[str, np.ndarray] = field(repr=False)  # the chance of ink, by row and by sample from the pen
     digit_width: float
     left: float
     top: int
@@ -45,19 +43,19 @@ class Font:
         return math.ceil(self.digit_width) + 1
 
     def advance(self, character: str) -> float:
-        return self.digit_width * ADVANCES[self.kind].get(character, 1)
+        return self.digit_width * ADVANCES.get(character, 1)
 
     def pens(self, text: str, left: float) -> list[float]:
         """Where each character starts, and last where the text ends."""
-        return np.cumsum([left, *map(self.advance, text)]).tolist()
+        return list(accumulate(map(self.advance, text), initial=left))
 
-    def glyph(self, character: str, pen: float) -> np.ndarray:
+    def glyph(self, character: str, pen: float, nudge: float = 0) -> np.ndarray:
         """The chance of ink in the pixels from column floor(pen) on; 0 beyond the character's advance."""
         from_pen = np.arange(self.glyph_width) + 0.5 - pen % 1
         inside = (from_pen >= 0) & (from_pen < self.advance(character))
         if character == " ":
             return np.full((self.height, 1), INK_CHANCES["."]) * inside
-        samples = (from_pen * SAMPLES_PER_PIXEL).astype(int)
+        samples = ((from_pen - nudge) * SAMPLES_PER_PIXEL).astype(int)
         return self.glyphs[character].take(samples, axis=1, mode="clip") * inside
 
     def picture(self, text: str, left: float) -> np.ndarray:

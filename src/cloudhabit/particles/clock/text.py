@@ -7,7 +7,6 @@ import numpy as np
 
 from cloudhabit.particles.clock.fonts import STAMP_LINE_PITCH, Font, fonts
 from cloudhabit.particles.clock.lines import (
-    BLANK,
     DOUBT,
     HIDDEN,
     INKED,
@@ -24,6 +23,11 @@ DATES = tuple(f"{month}/{day}/2999" for month in (" 9", "19") for day in (" 9", 
 DATE_LENGTH = len(DATES[0])
 UPPER_LINES = tuple(f"{hour}:{minute}:" for hour in (" 9", "29") for minute in (" 9", "59"))
 LOWER_LINES = tuple(f"{second}:{ms}" for second in (" 9", "59") for ms in ("  9", " 99", "999", "***"))
+NARROWEST_LINE = 24
+# The probe's milliseconds run past 999, to 1022 in the file names seen.
+LONGEST_SECOND = timedelta(milliseconds=1024)
+# A line with more wrong pixels than this may lie under another.
+CLEAN_PIXELS = 2
 # Room for any line of text that runs off the sheet.
 MARGIN_BELOW, MARGIN_RIGHT = 32, 200
 
@@ -31,6 +35,7 @@ MARGIN_BELOW, MARGIN_RIGHT = 32, 200
 class Header(NamedTuple):
     midnight: datetime | None  # the start of the printed date
     first: datetime | None  # the first frame's time, cut to the second or to the minute
+    has_seconds: bool = False
 
 
 class Stamp(NamedTuple):
@@ -44,27 +49,44 @@ class Stamp(NamedTuple):
         hours, minutes, seconds, milliseconds = map(int, self.text.split(":"))
         return timedelta(seconds=(hours * 60 + minutes) * 60 + seconds, milliseconds=milliseconds)
 
+    def could_be(self, time: datetime) -> bool:
+        """Whether every legible character is as this time would print."""
+        spellings = [f"{time.hour:2}:{time.minute:2}:{time.second:2}:{time.microsecond // 1000:3}"]
+        second = (time - timedelta(seconds=1)).replace(microsecond=0)
+        if time - second < LONGEST_SECOND:
+            spellings.append(f"{second.hour:2}:{second.minute:2}:{second.second:2}:***")
+        return any(
+            all(seen in (DOUBT, printed) for seen, printed in zip(self.text, spelling, strict=True))
+            for spelling in spellings
+        )
+
 
 def page_of(sheet: np.ndarray, boxes: list[Box]) -> np.ndarray:
     """Where a sheet shows ink, shows paper, or hides both: under a frame and past its edge."""
     height, width = sheet.shape
-    page = np.full((height + MARGIN_BELOW, width + MARGIN_RIGHT), HIDDEN, np.uint8)
-    np.add((sheet != INK).view(np.uint8) * np.uint8(BLANK - INKED), INKED, out=page[:height, :width])
+    page = np.empty((height + MARGIN_BELOW, width + MARGIN_RIGHT), np.uint8)
+    page[height:] = page[:, width:] = HIDDEN
+    np.not_equal(sheet, INK, out=page[:height, :width].view(bool))  # 0 is INKED and 1 is BLANK
     for box in boxes:
         box.of(page).fill(HIDDEN)
     return page
 
 
 def read_header(page: np.ndarray) -> Header:
+    """The header, in the font that leaves the least in doubt."""
+    texts = []
     for font in fonts("header"):
-        text = _header_text(page, font)
-        try:
-            month, day, year = map(int, text[:DATE_LENGTH].split("/"))
-            midnight = datetime(year, month, day)
-        except ValueError:
-            continue
-        return Header(midnight, _first_time(midnight, text[DATE_LENGTH + 1 :]))
-    return Header(None, None)
+        texts.append(_header_text(page, font))
+        if DOUBT not in texts[-1]:
+            break
+    text = min(texts, key=lambda text: text.count(DOUBT))
+    try:
+        month, day, year = map(int, text[:DATE_LENGTH].split("/"))
+        midnight = datetime(year, month, day)
+    except ValueError:
+        return Header(None, None)
+    clock = text[DATE_LENGTH + 1 :]
+    return Header(midnight, _first_time(midnight, clock), has_seconds=len(clock) == len("HHMMSS"))
 
 
 def _header_text(page: np.ndarray, font: Font) -> str:
@@ -72,10 +94,14 @@ def _header_text(page: np.ndarray, font: Font) -> str:
     clock = "295959" if font.last_time_left is None else "29:59"
     first = Placed(line_of(font, tuple(f"{date} {clock}" for date in DATES), font.left), corner, corner)
     readings = read(page, first)
-    if font.last_time_left is not None and DOUBT not in readings[0].text[:DATE_LENGTH]:
-        last = Placed(line_of(font, (clock,), font.last_time_left), corner, corner)
-        readings, _ = untangle(page, [first, last], [readings, read(page, last)])
-    return readings[0].text
+    date = readings[0].text[:DATE_LENGTH]
+    if font.last_time_left is None or DOUBT in date:
+        return readings[0].text
+    last = Placed(line_of(font, (clock,), font.last_time_left), corner, corner)
+    (under,), (over,) = untangle(page, [first, last], [readings, read(page, last)])
+    # The last hour lies on the first minute, and they can be read swapped. The two hours then differ.
+    same_hour = under.text[DATE_LENGTH + 1 :].startswith(over.likeliest[:2])
+    return under.text if same_hour else f"{date} {DOUBT * len(clock)}"
 
 
 def _first_time(midnight: datetime, clock: str) -> datetime | None:
@@ -87,17 +113,24 @@ def _first_time(midnight: datetime, clock: str) -> datetime | None:
 
 def read_stamps(page: np.ndarray, boxes: list[Box]) -> list[Stamp | None]:
     """The stamp under each frame, or None where there is none."""
-    if not boxes:
-        return []
-    x, y, _, height = np.array(boxes).T
-    upper, uppers = _in_best_font(page, x, y + height)
+    inked = [box for box in boxes if _ink_below(page, box)]
+    stamps = dict(zip(inked, _stamps_below(page, inked), strict=True)) if inked else {}
+    return [stamps.get(box) for box in boxes]
+
+
+def _ink_below(page: np.ndarray, box: Box) -> bool:
+    bottom = box.y + box.height
+    return INKED in page[bottom : bottom + STAMP_LINE_PITCH, box.x : box.x + NARROWEST_LINE].tobytes()
+
+
+def _stamps_below(page: np.ndarray, boxes: list[Box]) -> list[Stamp | None]:
+    x, y = np.array([(box.x, box.y + box.height) for box in boxes]).T
+    upper, uppers = _in_best_font(page, x, y)
     font = upper.line.font
-    lower = Placed(line_of(font, LOWER_LINES, font.left), x, upper.y + STAMP_LINE_PITCH)
+    lower = Placed(line_of(font, LOWER_LINES, font.left), x, y + STAMP_LINE_PITCH)
     lowers = read(page, lower)
-    # The second round repairs what the first took from a neighbour that was itself misread.
-    for _ in range(2):
-        if any(reading.printed and reading.wrong_pixels for reading in uppers + lowers):
-            uppers, lowers = untangle(page, [upper, lower], [uppers, lowers])
+    if any(reading.printed and reading.wrong_pixels > CLEAN_PIXELS for reading in uppers + lowers):
+        uppers, lowers = untangle(page, [upper, lower], [uppers, lowers])
     return [
         Stamp(above.text + below.text) if above.printed else None
         for above, below in zip(uppers, lowers, strict=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cloudhabit.particles.clock.text import Header, Stamp, page_of, read_header, read_stamps
+from cloudhabit.particles.clock.text import LONGEST_SECOND, Header, Stamp, page_of, read_header, read_stamps
 from cloudhabit.particles.sheets import Box
 
 DAY = timedelta(days=1)
@@ -25,7 +25,10 @@ class FrameTime(NamedTuple):
 
 
 def time_in_name(name: str) -> datetime | None:
-    """The time in the name of a sheet or of a crop from it: that of the sheet's last frame."""
+    """The time in the name of a sheet, or of a crop from it.
+
+    It is that of the first frame that did not fit: of the sheet's last exposure or of the next.
+    """
     match = NAMED_TIME.search(PurePath(name).name)
     if match is None:
         return None
@@ -43,24 +46,31 @@ def frame_times(sheet: np.ndarray, boxes: list[Box], name: str) -> list[FrameTim
     page = page_of(sheet, boxes)
     header, stamps, named = read_header(page), read_stamps(page, boxes), time_in_name(name)
     stamped = [_dated(stamp, header, named) for stamp in stamps]
-    # The name has the time of the last exposure, which starts at the last stamp, legible or not.
-    last_exposure = max((at for at, stamp in enumerate(stamps) if stamp), default=0)
+    last_stamp = max((at for at, stamp in enumerate(stamps) if stamp), default=None)
 
     times = []
-    inherited = _opening_time(header, named)
-    for at, time in enumerate(stamped):
+    inherited = _opening_time(header, named, only_exposure=last_stamp is None)
+    for at, (stamp, time) in enumerate(zip(stamps, stamped, strict=True)):
         if time:
             inherited = FrameTime(time, "exposure")
-        elif named and at == last_exposure:
+        elif at == last_stamp and stamp and named and stamp.could_be(named):
             inherited = FrameTime(named, "file_name")
         times.append(FrameTime(time, "stamp") if time else inherited)
     return times
 
 
-def _opening_time(header: Header, named: datetime | None) -> FrameTime:
-    if header.first:
-        return FrameTime(header.first, "header")
-    return FrameTime(named, "file_name" if named else None)
+def _opening_time(header: Header, named: datetime | None, only_exposure: bool) -> FrameTime:
+    """The time of the frames before the first stamp."""
+    if header.first is None:
+        return FrameTime(named, "file_name" if named else None)
+    # A name outside the header's second is that of a later exposure.
+    if only_exposure and named and (not header.has_seconds or _in_second(named, header.first)):
+        return FrameTime(named, "file_name")
+    return FrameTime(header.first, "header")
+
+
+def _in_second(time: datetime, second: datetime) -> bool:
+    return second <= time < second + LONGEST_SECOND
 
 
 def _dated(stamp: Stamp | None, header: Header, named: datetime | None) -> datetime | None:
@@ -78,13 +88,16 @@ def _dated(stamp: Stamp | None, header: Header, named: datetime | None) -> datet
 def continue_exposure(previous: FrameTime, times: list[FrameTime]) -> list[FrameTime]:
     """Give the frames before a sheet's first stamp the time of the last frame of the sheet before.
 
-    That happens only if this time lies in the second that the header names and not after the next
-    known time, so that a sheet from another stretch of flight lends nothing.
+    That happens only if this time lies in the second that the sheet starts in and not after the
+    sheet's first exact time, so that a sheet from another stretch of flight lends nothing.
     """
-    leading = next((at for at, time in enumerate(times) if time.source != "header"), len(times))
-    if not leading or previous.time is None or previous.source == "header":
+    if not times or previous.time is None or previous.source not in ("stamp", "exposure"):
         return times
-    following = times[leading].time if leading < len(times) else None
-    if previous.time.replace(microsecond=0) != times[0].time or (following and previous.time > following):
+    opening = times[0]
+    if opening.time is None or opening.source not in ("header", "file_name"):
         return times
+    exact = next((time for time, source in times if time and source != "header"), datetime.max)
+    if previous.time > exact or not _in_second(previous.time, opening.time.replace(microsecond=0)):
+        return times
+    leading = next((at for at, time in enumerate(times) if time != opening), len(times))
     return [FrameTime(previous.time, "exposure")] * leading + times[leading:]
