@@ -115,3 +115,16 @@ def test_the_command(tmp_path, monkeypatch):
     assert "provenance is missing" in html
     assert status("none.csv") == 1
     assert status("t.csv", "-o", "t.csv") == status("t.csv", "--max-cutoff", "10") == 2
+
+
+def test_mc3e_gives_habit_against_temperature(tmp_path, real_data):
+    states = [f"--state={path}" for path in (real_data / "aircraft").glob("2011_*.csv")]
+    sheet, table = real_data / "cpi/campaigns/MC3E/test1.png", tmp_path / "t.nc"
+    call = ["classify", str(sheet), "--utc-offset=-5", *states, "--workers=1", f"--output={table}"]
+    assert CliRunner().invoke(app, call).exit_code == 0
+    write_report(table, tmp_path / "report.html")
+    html = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Habit against temperature" in titles(html)
+    assert "<td>−22 to −21</td>" in html  # the sample nearest to its frames reads −21.06 °C
+    assert "gallery_" in html
+    assert "moved or changed" not in html

@@ -48,17 +48,17 @@ def test_shares_against_temperature_have_wilson_intervals():
     table = made_up(
         22,
         habit=["plate"] * 8 + ["column"] * 12 + ["sphere", "plate"],
-        air_temperature_c=[-15.0] * 10 + [-41.0] * 11 + [None],
+        air_temperature_c=[-15.0] * 10 + [-39.0] * 11 + [None],
     )
     census = take_census(table.to_pandas(), Selection())
     chart = next(habit_charts(views_of(census.frames)[0][0], census, ""))
     assert chart.numbers[["Temperature (°C)", "Count", "plate, %"]].values.tolist() == [
-        ["−45 to −40", 10, "0.0 (0.0–27.8)"],
+        ["−40 to −35", 10, "0.0 (0.0–27.8)"],
         ["−15 to −10", 10, "80.0 (49.0–94.3)"],
     ]
     assert "1 with no temperature" in chart.caption
     plate_row = chart.figure.axes[census.counted.index("plate")]
-    assert list(plate_row.patches[0].get_data().values) == [0, 0, 0, 0, 0, 0, 80]
+    assert list(plate_row.patches[0].get_data().values) == [0, 0, 0, 0, 0, 80]
 
 
 @given(st.lists(st.integers(-9000, 9000), min_size=1))

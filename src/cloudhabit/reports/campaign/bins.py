@@ -31,7 +31,7 @@ class Bins:
 
 def most_bins(particles: int) -> int:
     """Few particles get few bins, so that a share rests on more than a handful."""
-    return int(np.clip(particles // 20, 8, 40))
+    return int(np.clip(particles // 20, 6, 40))
 
 
 def _round_steps(start: float) -> Iterator[float]:
@@ -69,7 +69,7 @@ def size_bins(values: np.ndarray) -> Bins:
     index = np.floor(per_decade * np.log10(np.maximum(values, 0.1))).astype(int)
     first, last = index.min(), index.max() + 1
     edges = 10 ** (np.arange(first, last + 1) / per_decade)
-    marks = np.outer(10.0 ** np.arange(-1, 7), (1, 2, 5)).ravel()
+    marks = np.outer(10.0 ** np.arange(-1, 7), (1, 2, 5) if edges[-1] < 200 * edges[0] else (1, 3)).ravel()
     marks = marks[(marks >= 0.99 * edges[0]) & (marks <= 1.01 * edges[-1])]
     return Bins(
         index - first,
@@ -84,7 +84,8 @@ def size_bins(values: np.ndarray) -> Bins:
 def time_bins(times: np.ndarray) -> Bins:
     """Only bins that hold a particle, so that flights years apart fit on one axis."""
     seconds = times.astype("datetime64[s]").astype(np.int64)
-    distinct, most = np.unique(seconds), most_bins(len(times))
+    # Particles come in bursts, which leaves most bins of time far below the mean count.
+    distinct, most = np.unique(seconds), most_bins(len(times) // 3)
     fitting = (name for name, step in TIME_STEPS_S.items() if len(np.unique(distinct // step)) <= most)
     width = next(fitting, list(TIME_STEPS_S)[-1])
     step = TIME_STEPS_S[width]

@@ -105,7 +105,7 @@ def _chart(habit: str, rows: pd.DataFrame, pictures: list[np.ndarray], footer: s
     starts = range(0, len(rows), COLUMNS)
     strip_in = WIDTH_IN * (CELL_PX + BAR_PX) / (COLUMNS * (CELL_PX + GAP_PX))
     height = TOP_IN + len(starts) * strip_in + BOTTOM_IN
-    figure = canvas(height, f"{spoken(habit)}: {len(rows)} of the frames", footer)
+    figure = canvas(height, f"Examples: {spoken(habit)}", footer)
     for k, start in enumerate(reversed(starts)):
         axes = figure.add_axes((0, (BOTTOM_IN + k * strip_in) / height, 1, strip_in / height))
         span = slice(start, start + COLUMNS)

@@ -21,7 +21,7 @@ from cloudhabit.reports.style import GREY, GRID, INK, class_colours, tidy
 from cloudhabit.statistics import wilson_interval
 
 FEW = 10
-FAINT = "#b9c0c8"
+FAINT = "#a3acb6"
 ROW_IN, TOP_IN, BOTTOM_IN = 0.6, 0.42, 0.8
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 FLIGHT_GAP = np.timedelta64(3, "h")
-# Every view costs about two seconds and half a megabyte.
+# Every view costs about two seconds and up to a megabyte.
 MAX_PARTS = 14
 
 
