@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
@@ -36,6 +37,11 @@ def is_clutter(path: PurePath) -> bool:
     return any(part.startswith(".") or part.lower() in CLUTTER for part in path.parts)
 
 
+def natural_order(name: str) -> tuple[str, str]:
+    """A sort key that puts `_70` before `_673`, as the unpadded milliseconds in sheets' names need."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name), name
+
+
 def files_under(folder: Path) -> Iterator[Path]:
     """Every file below `folder` but clutter, in name order. Each linked folder is entered once."""
     entered = set()
@@ -46,7 +52,9 @@ def files_under(folder: Path) -> Iterator[Path]:
             for name in folders
             if not is_clutter(Path(name)) and Path(parent, name).resolve() not in entered
         )
-        yield from (Path(parent, name) for name in sorted(names) if not is_clutter(Path(name)))
+        yield from (
+            Path(parent, name) for name in sorted(names, key=natural_order) if not is_clutter(Path(name))
+        )
 
 
 def _unreadable(error: OSError) -> None:

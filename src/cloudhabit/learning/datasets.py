@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from cloudhabit.files import replacing
 from cloudhabit.models.card import Origin, TrainingData
 
-COLUMNS = ("id", "label", "split", "group", "origin", "labelled_by", "campaign", "source")
+COLUMNS = ("id", "label", "split", "group", "family", "origin", "labelled_by", "campaign", "source")
 # Fewer real pictures than this are too few to pick an epoch or a temperature by themselves.
 MIN_REAL_VALIDATION = 100
 
@@ -27,7 +27,11 @@ class Dataset:
 
     @classmethod
     def of(cls, rows: Sequence[dict], images: Sequence[np.ndarray], classes: Sequence[str]) -> "Dataset":
-        return cls(pd.DataFrame(rows, columns=COLUMNS).fillna("").astype(str), list(images), tuple(classes))
+        return cls(
+            pd.DataFrame(rows, columns=COLUMNS, dtype=object).fillna("").astype(str),
+            list(images),
+            tuple(classes),
+        )
 
     def __len__(self) -> int:
         return len(self.images)

@@ -22,7 +22,7 @@ class Recipe(Settings):
     epochs: int = Field(20, ge=1)
     samples_per_epoch: int | None = Field(None, ge=2)  # None: as many as the training split holds
     batch_size: int = Field(64, ge=2)
-    optimizer: Literal["nesterov", "adamw"] = "nesterov"
+    optimizer: Literal["nesterov", "adamw", "muon"] = "nesterov"
     learning_rate: float = Field(0.01, gt=0)
     momentum: float = Field(0.9, gt=0, lt=1)
     weight_decay: float = Field(0.0, ge=0)
@@ -32,3 +32,10 @@ class Recipe(Settings):
     augment: Literal["none", "flips", "full"] = "flips"
     label_smoothing: float = Field(0.0, ge=0, lt=1)
     max_validation: int | None = Field(None, ge=1)  # scores this many pictures at most
+
+
+class Distillation(Settings):
+    teacher_share: float = Field(0.5, ge=0, le=1)  # of a labelled picture's target
+    unlabelled_share: float = Field(0.1, ge=0, le=0.6)  # of the pictures drawn
+    views: int = Field(0, ge=0)  # turned and cropped copies of real pictures, added to the unlabelled ones
+    foreign_share: float = Field(0.03, ge=0, le=0.3)

@@ -43,7 +43,7 @@ def assign_splits(
     `copies` pairs the positions of near copies, whose groups then form one family. A split that is
     already given stands. A new item that copies pictures in two splits is left with none.
     """
-    remembered = items["id"].map(ledger.set_index("id")["split"]).fillna("")
+    remembered = items["id"].map(ledger.set_index("id")["split"]).astype(object).fillna("")
     given = items["split"].where(items["split"] != "", remembered)
     pins = dict(zip(ledger["group"], ledger["split"], strict=True))
     pins |= dict(zip(items["group"][given != ""], given[given != ""], strict=True))

@@ -16,6 +16,7 @@ from cloudhabit.learning.architectures import Classifier, build
 from cloudhabit.learning.augmentation import augment
 from cloudhabit.learning.datasets import Dataset
 from cloudhabit.learning.metrics import log_loss
+from cloudhabit.learning.optimizers import optimizers_for
 from cloudhabit.learning.recipe import Recipe
 from cloudhabit.models.preprocessing import preprocess
 
@@ -65,7 +66,8 @@ def train(lesson: Lesson, validation: Dataset, recipe: Recipe) -> Trained:
     torch.backends.cudnn.deterministic = True
     device = best_device()
     network = build(recipe, lesson.targets.shape[1]).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimizer = _optimizer(network, recipe)
+    optimizers = optimizers_for(network, recipe)
+    groups = [group for optimizer in optimizers for group in optimizer.param_groups]
     validation = validation.sample(recipe.max_validation)
     inputs, held_inputs = inputs_for(lesson.images, recipe), inputs_for(validation.images, recipe)
     targets = torch.from_numpy(lesson.targets).float()
@@ -77,16 +79,16 @@ def train(lesson: Lesson, validation: Dataset, recipe: Recipe) -> Trained:
         sums = torch.zeros(2, device=device)
         for step, batch in enumerate(batches):
             progress = (epoch + (step + 0.5) / len(batches)) / recipe.epochs
-            for group in optimizer.param_groups:
+            for group in groups:
                 group["lr"] = rate * (_cosine(progress) if recipe.schedule == "cosine" else 1)
-            sums += _step(network, optimizer, inputs[batch].to(device), targets[batch].to(device), recipe)
+            sums += _step(network, optimizers, inputs[batch].to(device), targets[batch].to(device), recipe)
         loss, accuracy = (sums / len(batches)).tolist()
         if not math.isfinite(loss):
             raise InputError(f"{recipe.network} diverged in epoch {epoch + 1}; lower its learning_rate")
         logits = predict(network, held_inputs)[:, : len(validation.classes)]
         entry = {
             "epoch": epoch + 1,
-            "learning_rate": optimizer.param_groups[0]["lr"],
+            "learning_rate": groups[0]["lr"],
             "train_loss": loss,
             "train_accuracy": accuracy,
             "validation_loss": log_loss(validation.targets, logits),
@@ -114,7 +116,7 @@ def predict(network: Classifier, inputs: torch.Tensor, batch_size: int = 64) -> 
 
 def _step(
     network: Classifier,
-    optimizer: torch.optim.Optimizer,
+    optimizers: list[torch.optim.Optimizer],
     images: torch.Tensor,
     wanted: torch.Tensor,
     recipe: Recipe,
@@ -124,10 +126,11 @@ def _step(
     with _mixed_precision(images.device):
         logits = network(images)
     loss = functional.cross_entropy(logits.float(), wanted, label_smoothing=recipe.label_smoothing)
-    optimizer.zero_grad()
+    network.zero_grad()
     loss.backward()
     torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM, foreach=True)
-    optimizer.step()
+    for optimizer in optimizers:
+        optimizer.step()
     return torch.stack([loss.detach(), (logits.argmax(1) == wanted.argmax(1)).float().mean()])
 
 
@@ -139,19 +142,6 @@ def _draw_batches(weights: np.ndarray, recipe: Recipe, epoch: int) -> torch.Tens
     edges = np.cumsum(weights[order])
     drawn = order[np.searchsorted(edges / edges[-1], (np.arange(count) + rng.random()) / count)]
     return torch.from_numpy(rng.permutation(drawn)).view(-1, recipe.batch_size)
-
-
-def _optimizer(network: Classifier, recipe: Recipe) -> torch.optim.Optimizer:
-    groups = [
-        {
-            "params": [each for each in network.parameters() if each.ndim > 1],
-            "weight_decay": recipe.weight_decay,
-        },
-        {"params": [each for each in network.parameters() if each.ndim <= 1], "weight_decay": 0.0},
-    ]
-    if recipe.optimizer == "adamw":
-        return torch.optim.AdamW(groups, recipe.learning_rate, betas=(recipe.momentum, 0.99), fused=True)
-    return torch.optim.SGD(groups, recipe.learning_rate, recipe.momentum, nesterov=True, fused=True)
 
 
 def _cosine(progress: float) -> float:

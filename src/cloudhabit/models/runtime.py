@@ -15,7 +15,7 @@ from cloudhabit.models.preprocessing import preprocess
 
 ONNX_FILE = "model.onnx"
 WEIGHTS_FILE = "weights.safetensors"
-BUNDLED = Path(__file__).parent / "bundled"
+BUNDLED_HABIT_MODEL = Path(__file__).parent / "bundled" / "habit"
 BATCH_SIZE = 16  # larger batches spill out of the CPU's cache and run slower
 
 

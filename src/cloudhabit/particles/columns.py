@@ -25,6 +25,7 @@ FRAME = (
         "particle_id", TEXT, "", "a hash of the source's content, and the frame's place in it", required=True
     ),
     Column("source", TEXT, "", "the file, ending in its name", required=True),
+    Column("page", COUNT, "1", "the page, if the source is a PDF", 1),
     Column("campaign", TEXT, "", "the folder below `campaigns`, else the file's own folder"),
     Column("x", COUNT, "1", "the frame's left edge in its source, in pixels", 0, required=True),
     Column("y", COUNT, "1", "the frame's top edge in its source, in pixels", 0, required=True),

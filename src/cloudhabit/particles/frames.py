@@ -1,13 +1,15 @@
 """The frame: one particle's picture, and how image files yield them."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
 
 from cloudhabit.errors import InputError
 from cloudhabit.particles import sheets
+from cloudhabit.particles.clock.times import frame_times, time_in_name
+from cloudhabit.particles.palette import LEVEL_OF_LUMA, PAPER_LUMA
 from cloudhabit.particles.pictures import Colouring, Picture, decode
 
 PIXEL_SIZE_UM = 2.3
@@ -27,6 +29,7 @@ class Frame:
     loose: bool = False  # a picture in a file of its own, which could show anything
     resized: bool = False  # its pixels are no longer the probe's, nor perhaps square
     foreign: bool = False  # certainly not from the probe
+    flags: tuple[str, ...] = ()
 
 
 def content_id(levels: np.ndarray) -> str:
@@ -36,25 +39,31 @@ def content_id(levels: np.ndarray) -> str:
     return digest.hexdigest()[:16]
 
 
-def frames_in_image(data: bytes) -> list[Frame]:
+def frames_in_image(data: bytes, name: str) -> list[Frame]:
     """The frames of a sheet, or the one frame of a single-particle picture."""
     picture = decode(data)
     if not _looks_like_sheet(picture):
-        return [_loose_frame(picture)]
+        return [_loose_frame(picture, time_in_name(name))]
     _check_sheet(picture)
+    if picture.colouring is Colouring.GREY and sheets.paper_level(picture.levels) == PAPER_LUMA:
+        picture = replace(picture, levels=LEVEL_OF_LUMA[picture.levels])
     sheet_id = content_id(picture.levels)
+    cut = sheets.cut_frames(picture.levels)
+    times = frame_times(picture.levels, [box for box, _ in cut], name)
     return [
-        Frame(f"{sheet_id}-{box.x}-{box.y}", levels, box.x, box.y)
-        for box, levels in sheets.cut_frames(picture.levels)
+        Frame(f"{sheet_id}-{box.x}-{box.y}", levels, box.x, box.y, *when)
+        for (box, levels), when in zip(cut, times, strict=True)
     ]
 
 
-def _loose_frame(picture: Picture) -> Frame:
+def _loose_frame(picture: Picture, time: datetime | None) -> Frame:
     levels = picture.levels
     by_cocpit = picture.colouring is Colouring.PALETTE and levels.shape == COCPIT_CROP_SHAPE
     return Frame(
         f"{content_id(levels)}-0-0",
         levels,
+        time=time,
+        time_source="file_name" if time else None,
         loose=True,
         resized=by_cocpit or picture.colouring is Colouring.RESAMPLED,
         foreign=picture.colouring is Colouring.FOREIGN or max(levels.shape) > CAMERA_SIDE,

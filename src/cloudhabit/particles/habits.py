@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from cloudhabit.spreadsheets import plain
 
+TASK = "habit"
 HABITS = (
     "aggregate",
     "budding_rosette",

@@ -18,6 +18,13 @@ PALETTE = np.vstack([_RAMPS[:SATURATED], (255, 255, 0)]).astype(np.uint8)
 _LEVEL_OF_SUM = np.abs(np.arange(766)[:, None] - _RAMPS.sum(axis=1)).argmin(axis=1).astype(np.uint8)
 
 
+# An editor's conversion to grey gives each colour's luma, which bends the scale.
+_LUMA = _RAMPS @ (0.299, 0.587, 0.114)
+PAPER_LUMA = round(_LUMA[PAPER])
+LEVEL_OF_LUMA = np.rint(np.interp(np.arange(256), _LUMA, np.arange(256))).astype(np.uint8)
+LEVEL_OF_LUMA[PAPER_LUMA] = PAPER
+
+
 def levels_of(colours: np.ndarray) -> np.ndarray:
     """The grey level of each RGB colour; exact for the palette's own colours."""
     red, green, blue = np.moveaxis(colours.astype(np.int16), -1, 0)

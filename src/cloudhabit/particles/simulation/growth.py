@@ -57,7 +57,7 @@ def plate(rng: Generator) -> Particle:
     crystal = solids.plate(rng, 1, between(rng, 0.18, 1.3), _clarity(rng, 0.2))
     crystal = crystal.moved(orientation(rng, rng.uniform(0, 52)))
     crystals = _with_attachment(rng, crystal, rng.uniform(0.12, 0.3))
-    return Particle(crystals, between(rng, 32, 160), roughness=rng.uniform(0, 0.008))
+    return Particle(crystals, between(rng, 38, 160), roughness=rng.uniform(0, 0.008))
 
 
 def _rosette(rng: Generator, arms: int, length: float, clarity: float) -> list[Crystal]:
@@ -101,8 +101,8 @@ def _monomer(rng: Generator, kind: str, clarity: float) -> list[Crystal]:
 
 def aggregate(rng: Generator) -> Particle:
     kinds = rng.choice(["plate", "plate", "column", "chip", "rosette"], rng.integers(1, 4))
-    count = rng.integers(3, 7) if "rosette" in kinds else round(between(rng, 4, 24))
-    opaque_share, spacing = rng.uniform(0, 0.7), rng.uniform(0.3, 0.85)
+    count = rng.integers(3, 7) if "rosette" in kinds else round(between(rng, 5, 26))
+    opaque_share, spacing = rng.uniform(0, 0.6), rng.uniform(0.4, 0.9)
     crystals: list[Crystal] = []
     for _ in range(count):
         part = _monomer(rng, rng.choice(kinds), _clarity(rng, opaque_share))
@@ -117,23 +117,29 @@ def aggregate(rng: Generator) -> Particle:
     if count > 7 and rng.random() < 0.6:
         middle = np.vstack([crystal.corners for crystal in crystals]).mean(axis=0)
         crystals.append(solids.lump(rng, rng.uniform(0.9, 1.7), 10).moved(np.eye(3), middle))
-    return Particle(crystals, between(rng, 95, 190), roughness=rng.uniform(0, 0.008))
+    return Particle(crystals, between(rng, 110, 190), roughness=rng.uniform(0, 0.012))
 
 
 def compact_irregular(rng: Generator) -> Particle:
-    crystals = [solids.lump(rng, 1, rng.choice([7, 9, 12, 24]))]
-    for _ in range(rng.integers(2, 8)):
-        radius = between(rng, 0.28, 0.9)
-        part = _chip(rng, radius, _clarity(rng, 0.7)) if rng.random() < 0.6 else solids.lump(rng, radius, 12)
-        crystals.append(part.moved(np.eye(3), rng.choice(crystals[0].top) * rng.uniform(0.6, 1.05)))
-    squeeze = orientation(rng, 0) @ np.diag([1, rng.uniform(0.6, 1), 1])
+    """One to three overlapping lumps, with blocks and knobs half sunk in them."""
+    lumps = [solids.lump(rng, 1, rng.choice([7, 9, 12, 24]))]
+    for _ in range(rng.choice(3, p=[0.45, 0.35, 0.2])):
+        lobe = solids.lump(rng, rng.uniform(0.5, 0.85), rng.choice([6, 8, 12]))
+        lumps.append(lobe.moved(np.eye(3), rng.choice(lumps[0].top) * rng.uniform(0.7, 1.15)))
+    edge = np.vstack([lump.top for lump in lumps])
+    crystals = list(lumps)
+    for _ in range(rng.integers(1, 10)):
+        radius = between(rng, 0.2, 0.7)
+        part = _chip(rng, radius, _clarity(rng, 0.8)) if rng.random() < 0.5 else solids.lump(rng, radius, 12)
+        crystals.append(part.moved(np.eye(3), rng.choice(edge) * rng.uniform(0.6, 0.98)))
+    squeeze = orientation(rng, 0) @ np.diag([1, rng.uniform(0.65, 1), 1])
     crystals = [crystal.moved(squeeze) for crystal in crystals]
-    return Particle(crystals, between(rng, 24, 130), roughness=rng.uniform(0, 0.02))
+    return Particle(crystals, between(rng, 26 * len(lumps) ** 0.5, 135), roughness=rng.uniform(0, 0.018))
 
 
 def rimed(rng: Generator) -> Particle:
     grow = (aggregate, compact_irregular, column, plate)[rng.choice(4, p=[0.42, 0.38, 0.12, 0.08])]
-    crystals = [replace(each, clarity=each.clarity * (rng.random() < 0.3)) for each in grow(rng).crystals]
+    crystals = [replace(each, clarity=each.clarity * (rng.random() < 0.45)) for each in grow(rng).crystals]
     return Particle(crystals, between(rng, 100, 190), rime=rng.uniform(0.3, 1), roughness=0.008)
 
 

@@ -16,7 +16,7 @@ def simulate_frame(rng: Generator, habit: str) -> np.ndarray:
         make = (_blurred, _speck, _cut_off, camera.artefact)[rng.choice(4, p=[0.24, 0.22, 0.3, 0.24])]
         return make(rng)
     if habit == "sphere":
-        size_px = between(rng, 11, 130)
+        size_px = between(rng, 12, 60 if rng.random() < 0.5 else 140)
         light = shadows.of_drop(rng, size_px)
         return _photograph(rng, light, size_px * between(rng, 0.03, 0.3), size_px * between(rng, 0.008, 0.07))
     particle = ICE[habit](rng)

@@ -34,10 +34,13 @@ def of_drop(rng: Generator, diameter_px: float) -> np.ndarray:
     """A drop is a lens: dark, with an image of the source at its centre."""
     side = int(diameter_px) + 2 * MARGIN_PX
     y, x = np.indices((side, side), np.float32) - side / 2 + rng.random((2, 1, 1))
-    reach = np.hypot(x, y * rng.uniform(0.96, 1.04))
+    reach = np.hypot(x, y * rng.uniform(0.95, 1.05))
+    reach += rng.uniform(0, 0.7) * mottle(rng, reach.shape, diameter_px / 3)  # an uneven beam bends the edge
     spot = np.exp(-((reach / max(0.7, diameter_px * rng.uniform(0.015, 0.06))) ** 2))
     brightness = rng.uniform(0.2, 2.5) * (rng.random() < diameter_px / 60)
-    return (np.clip(reach - diameter_px / 2 + 0.5, 0, 1) + brightness * spot).astype(np.float32)
+    light = np.clip(reach - diameter_px / 2 + 0.5, 0, 1) + brightness * spot
+    speckle = max(0, rng.uniform(-0.1, 0.12)) * np.abs(mottle(rng, reach.shape, rng.uniform(2, 6)))
+    return np.maximum(light, speckle).astype(np.float32)
 
 
 def _fixed(points: np.ndarray) -> np.ndarray:

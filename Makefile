@@ -1,0 +1,49 @@
+PYTHON ?= python3
+MODEL ?= models:/habit-vgg16@champion
+PORT ?= 3000
+
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+export DVC_NO_ANALYTICS := 1
+export MLFLOW_DISABLE_TELEMETRY := true
+export MLFLOW_MODEL_CATALOG_URI :=
+
+INSTALLED := .venv/.installed
+
+.PHONY: run test lint serve mlflow install pins
+
+# Data that is already here may hold new labels, so it is pulled only when absent.
+run: $(INSTALLED)
+	test -d data || .venv/bin/dvc pull data.dvc
+	.venv/bin/dvc repro
+	@echo
+	@echo "Table:    results/particles.parquet"
+	@echo "Report:   results/report.html"
+	@echo "Networks: results/comparison/index.html, or 'make mlflow' and open http://127.0.0.1:5000"
+	@echo "API:      'make serve', then: curl -F files=@SHEET.png http://127.0.0.1:$(PORT)/v1/particles"
+
+test: $(INSTALLED)
+	.venv/bin/pytest
+
+lint: $(INSTALLED)
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+serve: $(INSTALLED)
+	.venv/bin/cloudhabit serve --model '$(MODEL)' --port $(PORT)
+
+mlflow: $(INSTALLED)
+	.venv/bin/mlflow server --backend-store-uri "$${MLFLOW_TRACKING_URI:-sqlite:///mlflow.db}" --host 127.0.0.1 --workers 1
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -d .venv || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[all,dev]'
+	touch $@
+
+# Records the versions now in .venv. CUDA's libraries differ by platform, so torch picks them.
+pins:
+	.venv/bin/python -m pip list --format freeze --exclude cloudhabit --exclude pip --exclude setuptools \
+		| grep -v -i -E '^(nvidia|cuda|triton)' > constraints.txt

@@ -1,0 +1,36 @@
+"""`cloudhabit experiment`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from cloudhabit.errors import require
+from cloudhabit.terminal import say
+
+
+class Name(StrEnum):
+    folds = "folds"
+    batch_size = "batch-size"
+    grid = "grid"
+    saliency = "saliency"
+    campaigns = "campaigns"
+    leakage = "leakage"
+
+
+def experiment(
+    name: Name,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in epochs=5."),
+    ] = None,
+) -> None:
+    """Run one of the paper's experiments in a workspace, and log it to MLflow."""
+    require("timm", "train")
+    from cloudhabit.ops.experiments import run_experiment
+    from cloudhabit.ops.params import read_params
+
+    changes = {key: value for key, _, value in (setting.partition("=") for setting in settings or [])}
+    table, figure = run_experiment(name.value, read_params(), changes)
+    print(table.round(3).to_string(index=False))
+    say(f"The figure is {figure}")

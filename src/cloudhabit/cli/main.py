@@ -1,0 +1,35 @@
+"""The `cloudhabit` command. Commands import what they need when they run, so `--help` is quick."""
+
+from typing import Annotated
+
+import typer
+
+from cloudhabit import __version__
+from cloudhabit.cli import experiment, models, particles, report, serve, workspace
+from cloudhabit.terminal import plain_errors
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(particles.extract)
+app.command()(particles.classify)
+app.command()(report.report)
+app.command()(workspace.init)
+app.command()(experiment.experiment)
+app.command()(serve.serve)
+app.add_typer(models.app, name="models")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"cloudhabit {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """One row per ice particle, with time, size and habit, from an aircraft probe's sheets."""
+    context.with_resource(plain_errors())

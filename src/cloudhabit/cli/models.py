@@ -1,0 +1,51 @@
+"""`cloudhabit models`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cloudhabit.errors import InputError, require
+from cloudhabit.terminal import say
+
+app = typer.Typer(
+    no_args_is_help=True, help="The model registry: this workspace's, or MLFLOW_TRACKING_URI's."
+)
+
+
+@app.command("list")
+def list_models() -> None:
+    """Show every registered version, and what the gate made of it."""
+    require("mlflow", "registry")
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from cloudhabit.ops.registry import open_registry
+
+    fixed = (Column(name, no_wrap=True) for name in ("model", "version", "alias"))
+    table = Table(*fixed, "trained on", "gate F1", "gate", box=None, pad_edge=False)
+    for each in open_registry().versions():
+        tags = (each.tags.get(name, "") for name in ("trained_on", "gate_macro_f1", "gate"))
+        table.add_row(each.name, str(each.number), ", ".join(each.aliases), *tags)
+    Console(markup=False, highlight=False).print(table if table.rows else "The registry holds no model yet.")
+
+
+@app.command()
+def export(
+    model: Annotated[
+        str, typer.Argument(metavar="REF", help="An address such as models:/habit-fast@champion.")
+    ],
+    folder: Annotated[Path, typer.Argument(file_okay=False, help="A new or empty folder.")],
+) -> None:
+    """Copy a model to a folder, which `--model` then takes without MLflow."""
+    import shutil
+
+    from cloudhabit.models.runtime import load_model
+    from cloudhabit.ops.references import bundle_folder
+
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty; name a new folder")
+    with bundle_folder(model) as bundle:
+        label = load_model(bundle).card.label
+        shutil.copytree(bundle, folder, dirs_exist_ok=True)
+    say(f"Exported {label} to {folder}")

@@ -1,0 +1,62 @@
+"""The release gate: whether a candidate may become the champion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cloudhabit.learning.datasets import Dataset
+from cloudhabit.learning.metrics import score
+from cloudhabit.models.runtime import Model
+from cloudhabit.ops.params import Gate
+
+
+@dataclass(frozen=True)
+class Verdict:
+    objections: list[str]  # none: the candidate passes
+    data: str
+    count: int
+    macro_f1: float | None = None
+    champion_macro_f1: float | None = None
+
+    @property
+    def summary(self) -> str:
+        return "refused: " + "; ".join(self.objections) if self.objections else "passed"
+
+
+def judge(candidate: Model, champion: Model | None, dataset: Dataset, floors: Gate) -> Verdict:
+    """Both models are scored now, on the same gate split, and as they would be served."""
+    held = dataset.for_scoring("gate")
+    support = held.rows["label"].value_counts()
+    # A class with two pictures would let one answer swing the verdict.
+    judged = [name for name in held.classes if support.get(name, 0) >= floors.min_support]
+    if len(judged) < 2:
+        lack = f"the gate split needs {floors.min_support} {held.origin} pictures in each of two classes; add labels"
+        return Verdict([lack], held.origin, len(held))
+    scores = _scores(candidate, held)
+    macro_f1 = _macro_f1(scores, judged)
+    objections = [
+        f"recall of {name} is {scores[name]['recall']:.3f}, below {floors.min_recall}"
+        for name in judged
+        if scores[name]["recall"] < floors.min_recall
+    ]
+    if macro_f1 < floors.min_macro_f1:
+        objections.insert(0, f"macro F1 is {macro_f1:.3f}, below {floors.min_macro_f1}")
+    champion_f1 = None
+    if champion and set(champion.card.classes) != set(held.classes):
+        objections.append("the champion has other classes; release under another release.prefix")
+    elif champion:
+        champion_f1 = _macro_f1(_scores(champion, held), judged)
+        if macro_f1 < champion_f1:
+            objections.append(f"macro F1 is {macro_f1:.3f}, below the champion's {champion_f1:.3f}")
+        if candidate.card.data.origin == "simulated" != champion.card.data.origin:
+            objections.append("it was trained on simulation alone, and the champion on real frames")
+    return Verdict(objections, held.origin, len(held), macro_f1, champion_f1)
+
+
+def _scores(model: Model, held: Dataset) -> dict[str, dict]:
+    order = [model.card.classes.index(name) for name in held.classes]
+    return score(held, model.probabilities(held.images)[:, order])["classes"]
+
+
+def _macro_f1(scores: dict[str, dict], judged: list[str]) -> float:
+    return float(np.mean([scores[name]["f1"] for name in judged]))

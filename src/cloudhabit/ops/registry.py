@@ -1,0 +1,104 @@
+"""The model registry: versions of bundles, and the `champion` alias."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+from cloudhabit.errors import InputError, nearest
+from cloudhabit.models.card import CARD_FILE, read_card
+from cloudhabit.ops.store import Store, open_store, reporting_faults
+
+CHAMPION = "champion"
+ADDRESS = re.compile(r"models:/(?P<name>[\w.-]+)(@(?P<alias>[\w-]+)|/(?P<number>\d+))")
+
+
+@dataclass(frozen=True)
+class Version:
+    name: str
+    number: int
+    aliases: list[str]
+    tags: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Registry:
+    store: Store
+
+    def versions(self, name: str | None = None) -> list[Version]:
+        with reporting_faults():
+            models = self.store.client.search_registered_models(max_results=1000)
+            return [
+                version for model in models if name in (None, model.name) for version in self._versions(model)
+            ]
+
+    def _versions(self, model: Any) -> list[Version]:
+        found = self.store.client.search_model_versions(f"name = '{model.name}'")
+        return [
+            Version(
+                model.name,
+                int(each.version),
+                [alias for alias, number in model.aliases.items() if int(number) == int(each.version)],
+                each.tags,
+            )
+            for each in sorted(found, key=lambda each: int(each.version))
+        ]
+
+    def champion(self, name: str) -> Version | None:
+        return next((version for version in self.versions(name) if CHAMPION in version.aliases), None)
+
+    def resolve(self, address: str) -> Version:
+        if not (parts := ADDRESS.fullmatch(address)):
+            raise InputError(
+                f"'{address}' is no registry address; write models:/NAME@champion or models:/NAME/3"
+            )
+        name = parts["name"]
+        if not (versions := self.versions(name)):
+            names = {version.name for version in self.versions()}
+            raise InputError(
+                f"The registry has no '{name}'. {nearest(name, names) if names else 'Run `dvc repro`.'}"
+            )
+        for version in versions:
+            if parts["alias"] in version.aliases or parts["number"] == str(version.number):
+                return version
+        raise InputError(
+            f"The registry has no {address}. `cloudhabit models list` shows its versions and verdicts."
+        )
+
+    def download(self, version: Version, folder: Path) -> Path:
+        client = self.store.client
+        folder.mkdir(parents=True, exist_ok=True)
+        with reporting_faults():
+            location = client.get_model_version_download_uri(version.name, str(version.number))
+            repository = get_artifact_repository(location, tracking_uri=client.tracking_uri)
+            return Path(repository.download_artifacts("", str(folder)))
+
+    def register(self, bundle: Path, run_id: str) -> Version:
+        """The bundle's version, which is added only if the registry does not hold it yet."""
+        card, client = read_card(bundle), self.store.client
+        key = hashlib.sha256((bundle / CARD_FILE).read_bytes()).hexdigest()
+        for version in self.versions(card.name):
+            if version.tags.get("card_sha256") == key:
+                return version
+        if not client.search_registered_models(f"name = '{card.name}'"):
+            client.create_registered_model(card.name)
+        folder = f"bundle-{key[:8]}"
+        client.log_artifacts(run_id, str(bundle), folder)
+        source = f"{client.get_run(run_id).info.artifact_uri}/{folder}"
+        tags = {"card_sha256": key, "trained_on": card.data.origin, "data_hash": card.data.hash}
+        created = client.create_model_version(card.name, source, run_id, tags, description=card.label)
+        return Version(card.name, int(created.version), [], tags)
+
+    def tag(self, version: Version, tags: dict[str, str]) -> None:
+        for key, value in tags.items():
+            self.store.client.set_model_version_tag(version.name, str(version.number), key, value)
+
+    def crown(self, version: Version) -> None:
+        self.store.client.set_registered_model_alias(version.name, CHAMPION, str(version.number))
+
+
+def open_registry(create: bool = False) -> Registry:
+    return Registry(open_store(create))

@@ -1,0 +1,86 @@
+"""The MLflow store: the workspace's own SQLite file, or the one that MLFLOW_TRACKING_URI names."""
+
+import logging
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import mlflow
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+
+from cloudhabit.errors import InputError
+
+DATABASE = "mlflow.db"
+ARTIFACTS = "mlruns/cloudhabit"
+SQLITE = "sqlite:///"
+# MLflow keeps absolute paths in these columns.
+PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("model_versions", "storage_location"),
+    ("model_versions", "source"),
+)
+
+
+@dataclass(frozen=True)
+class Store:
+    client: MlflowClient
+    artifacts: str | None  # None: wherever the server keeps them
+
+    def experiment(self, name: str) -> str:
+        if found := self.client.get_experiment_by_name(name):
+            if found.lifecycle_stage == "deleted":
+                self.client.restore_experiment(found.experiment_id)
+            return str(found.experiment_id)
+        # Without the tag, the UI opens on its view for language models.
+        tags = {"mlflow.experimentKind": "custom_model_development"}
+        return str(self.client.create_experiment(name, self.artifacts, tags))
+
+
+def open_store(create: bool = False) -> Store:
+    """With `create`, the working folder is the workspace. Otherwise its parents are searched too."""
+    logging.getLogger("mlflow").setLevel(logging.WARNING)
+    # MLflow's own patience with a server that is down lasts minutes.
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}{_own_database(create)}"
+    artifacts = None
+    if uri.startswith(SQLITE):
+        database = Path(uri.removeprefix(SQLITE)).absolute()
+        if not create and not database.is_file():
+            raise InputError(
+                f"There is no model registry at {database}. Run `dvc repro` in a workspace and work from there, "
+                "or set MLFLOW_TRACKING_URI."
+            )
+        artifacts = (database.parent / ARTIFACTS).as_uri()
+        if database.is_file() and (database.parent / ARTIFACTS).is_dir():
+            _follow_move(database, artifacts)
+    with reporting_faults():
+        return Store(mlflow.MlflowClient(uri, uri), artifacts)
+
+
+@contextmanager
+def reporting_faults() -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        raise InputError(f"MLflow failed: {error.message}") from None
+
+
+def _own_database(create: bool) -> Path:
+    here = Path.cwd()
+    folders = [here] if create else [here, *here.parents]
+    return next((folder / DATABASE for folder in folders if (folder / DATABASE).is_file()), here / DATABASE)
+
+
+def _follow_move(database: Path, artifacts: str) -> None:
+    """Point the stored paths at the artifacts beside the database, if the folder was moved or copied."""
+    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        query = "SELECT DISTINCT artifact_location FROM experiments WHERE artifact_location LIKE ? AND artifact_location != ?"
+        for (old,) in connection.execute(query, (f"file:%/{ARTIFACTS}", artifacts)).fetchall():
+            for table, column in PATH_COLUMNS:
+                connection.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, artifacts))

@@ -1,0 +1,86 @@
+"""What must be true of the extracted frames and of the labelled set."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from great_expectations import expectations as expect
+
+from cloudhabit.errors import nearest
+from cloudhabit.learning.copies import fingerprint
+from cloudhabit.learning.datasets import Dataset
+from cloudhabit.learning.splits import SPLITS
+from cloudhabit.ops.expectations import check, conclude
+from cloudhabit.particles.columns import COUNT, EXTRACTED, NUMBER
+from cloudhabit.reports.page import html_table
+
+TIME_SOURCES = ["stamp", "exposure", "file_name", "header", "roi"]
+
+
+def validate_frames(frames: pd.DataFrame, page: Path) -> None:
+    claims: dict[str, Any] = {
+        "the columns are the particle table's": expect.ExpectTableColumnsToMatchSet(
+            column_set=[column.name for column in EXTRACTED]
+        ),
+        "particle ids are unique": expect.ExpectColumnValuesToBeUnique(column="particle_id"),
+        "time sources are known": expect.ExpectColumnValuesToBeInSet(
+            column="time_source", value_set=TIME_SOURCES
+        ),
+    }
+    for column in EXTRACTED:
+        name = column.name
+        if column.required:
+            claims[f"{name} is never empty"] = expect.ExpectColumnValuesToNotBeNull(column=name)
+        if column.type in (NUMBER, COUNT):
+            bounds = (
+                f"at least {column.low}" if column.high is None else f"from {column.low} to {column.high}"
+            )
+            claims[f"{name} is a number {bounds}"] = expect.ExpectColumnValuesToBeBetween(
+                column=name, min_value=column.low, max_value=column.high
+            )
+    place = frames.reindex(columns=["source", "particle_id", "campaign"]).fillna("").astype(str)
+    names = place["source"] + ", frame " + place["particle_id"]
+    counts = (
+        place.groupby("campaign").agg(files=("source", "nunique"), frames=("source", "size")).reset_index()
+    )
+    conclude("The check of the extracted frames", check(frames, names, claims), page, html_table(counts))
+
+
+def validate_labels(dataset: Dataset, min_per_class: int, page: Path) -> None:
+    rows = dataset.rows.assign(picture=[fingerprint(image) for image in dataset.images])
+    for shared in ("group", "picture"):
+        rows[f"splits_of_{shared}"] = rows.groupby(shared)["split"].transform("nunique")
+    unknown = {
+        name: f" ({nearest(name, dataset.classes)})" for name in set(rows["label"]) - set(dataset.classes)
+    }
+    claims = {
+        "each frame has one label": expect.ExpectColumnValuesToBeUnique(column="id"),
+        "classes are known": expect.ExpectColumnValuesToBeInSet(
+            column="label", value_set=list(dataset.classes)
+        ),
+        f"splits are {', '.join(SPLITS)}": expect.ExpectColumnValuesToBeInSet(
+            column="split", value_set=list(SPLITS)
+        ),
+        "a group lies in one split": expect.ExpectColumnValuesToBeInSet(
+            column="splits_of_group", value_set=[1]
+        ),
+        "a picture and its flips lie in one split": expect.ExpectColumnValuesToBeInSet(
+            column="splits_of_picture", value_set=[1]
+        ),
+    }
+    findings = check(rows, rows["source"] + rows["label"].map(lambda name: unknown.get(name, "")), claims)
+    counts = pd.crosstab(rows["label"], rows["split"]).reindex(
+        index=dataset.classes, columns=SPLITS, fill_value=0
+    )
+    enough = {
+        f"each class has {min_per_class} training pictures or more": expect.ExpectColumnValuesToBeBetween(
+            column="train", min_value=min_per_class
+        )
+    }
+    findings += check(counts, pd.Series(counts.index), enough)
+    filled = {"no split is empty": expect.ExpectColumnValuesToBeBetween(column="pictures", min_value=1)}
+    findings += check(counts.sum().to_frame("pictures"), pd.Series(SPLITS), filled)
+    by_origin = pd.crosstab([rows["origin"], rows["label"]], rows["split"]).reindex(
+        columns=SPLITS, fill_value=0
+    )
+    conclude("The check of the labelled set", findings, page, html_table(by_origin.reset_index()))

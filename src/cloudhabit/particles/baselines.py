@@ -1,0 +1,54 @@
+"""What geometry alone can do: the paper's rules, SVM and k-means, scored like the networks."""
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from cloudhabit.learning.datasets import Dataset
+from cloudhabit.learning.metrics import Scores, score
+from cloudhabit.particles.columns import MEASURES
+from cloudhabit.particles.frames import PIXEL_SIZE_UM
+from cloudhabit.particles.geometry import measure
+from cloudhabit.particles.habits import HABITS
+from cloudhabit.particles.rules import habit_by_rules
+
+MAX_OF_EACH_ORIGIN = 3000
+CLUSTERS_PER_CLASS = 4
+
+
+def score_baselines(dataset: Dataset) -> dict[str, dict[str, Scores]]:
+    """Scores by baseline and split."""
+    train = dataset.split("train")
+    train = train.take(train.is_real).sample(MAX_OF_EACH_ORIGIN) + train.take(~train.is_real).sample(
+        MAX_OF_EACH_ORIGIN
+    )
+    scaler = make_pipeline(SimpleImputer(add_indicator=True, keep_empty_features=True), StandardScaler())
+    features = scaler.fit_transform(_features(_measures(train)))
+    svm = SVC(C=10, class_weight="balanced").fit(features, train.targets)
+    clusters = min(CLUSTERS_PER_CLASS * len(dataset.classes), len(train))
+    k_means = KMeans(clusters, n_init=3, random_state=0).fit(features)
+    votes = np.zeros((clusters, len(dataset.classes)))
+    np.add.at(votes, (k_means.labels_, train.targets), 1)
+    scores: dict[str, dict[str, Scores]] = {}
+    for name in ("validation", "test"):
+        held = dataset.for_scoring(name)
+        measures = _measures(held)
+        features = scaler.transform(_features(measures))
+        guesses = {"svm": svm.predict(features), "k_means": votes.argmax(axis=1)[k_means.predict(features)]}
+        if set(HABITS) <= set(dataset.classes):
+            guesses["rules"] = [dataset.classes.index(habit_by_rules(each)) for each in measures]
+        for baseline, guessed in guesses.items():
+            scores.setdefault(baseline, {})[name] = score(held, np.eye(len(dataset.classes))[guessed])
+    return scores
+
+
+def _measures(dataset: Dataset) -> list[dict[str, float]]:
+    return [measure(image, PIXEL_SIZE_UM) for image in dataset.images]
+
+
+def _features(measures: list[dict[str, float]]) -> np.ndarray:
+    """Sizes span three decades, hence the logarithm."""
+    return np.log1p([[each.get(column.name, np.nan) for column in MEASURES] for each in measures])

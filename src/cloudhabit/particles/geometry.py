@@ -1,0 +1,73 @@
+"""The measures of Przybylo et al. (2022, Table 3). `columns.py` defines each one."""
+
+from math import pi, sqrt
+
+import cv2
+import numpy as np
+
+from cloudhabit.particles.outline import Outline, find_outline
+
+CANNY_THRESHOLDS = (100, 200)
+# Steps of the pixel grid are no part of an outline. Left in, they make a circle 5 % too long.
+STAIRCASE_CELLS = 1.0
+
+
+def measure(levels: np.ndarray, pixel_size_um: float | None) -> dict[str, float]:
+    """Every measure of a frame; none if it holds no particle, and no shape without a pixel size."""
+    focus = _spread(cv2.Laplacian(levels, cv2.CV_16S)) ** 2
+    # The Laplacian's kernel multiplies the variance of white noise by 20.
+    outline = find_outline(levels, noise=sqrt(focus / 20))
+    if outline is None:
+        return {}
+    edges = cv2.findNonZero(cv2.Canny(levels, *CANNY_THRESHOLDS))
+    measures = {
+        "cutoff": outline.cutoff,
+        "focus": focus,
+        "contrast": _spread(levels),
+        "outlines": outline.rivals + 1,
+        "edge_pixels": 0 if edges is None else len(edges),
+    }
+    if pixel_size_um is None:
+        return measures
+    if edges is not None:
+        measures["edge_spread_um"] = _spread(edges.ravel()) * pixel_size_um
+    return measures | _shape(outline, pixel_size_um / outline.zoom)
+
+
+def _spread(values: np.ndarray) -> float:
+    return float(cv2.meanStdDev(values)[1][0, 0])
+
+
+def _shape(outline: Outline, cell_um: float) -> dict[str, float]:
+    """The outline runs through its cells' centres, so each measure is pushed half a cell outward."""
+    points = outline.points
+    hull = cv2.convexHull(points)
+    hull_length = cv2.arcLength(hull, True)
+    area = (cv2.contourArea(points) + len(points) / 2 + 1) * cell_um**2  # Pick's theorem
+    hull_area = max((cv2.contourArea(hull) + hull_length / 2 + pi / 4) * cell_um**2, area)
+    hull_perimeter = (hull_length + pi) * cell_um
+    smoothed = cv2.approxPolyDP(points, max(STAIRCASE_CELLS, outline.zoom * 0.4), True)
+    perimeter = max((cv2.arcLength(smoothed, True) + pi) * cell_um, hull_perimeter)
+    d_max = (2 * cv2.minEnclosingCircle(hull)[1] + 1) * cell_um
+    width, length = ((side + 1) * cell_um for side in sorted(cv2.minAreaRect(hull)[1]))
+    circle_area = pi * d_max**2 / 4
+    corners = hull.reshape(-1, 2)
+    extremes = corners[[*corners.argmin(axis=0), *corners.argmax(axis=0)]]
+    return {
+        "d_max_um": d_max,
+        "length_um": length,
+        "width_um": width,
+        "aspect_ratio": width / length,
+        "area_um2": area,
+        "perimeter_um": perimeter,
+        "hull_area_um2": hull_area,
+        "hull_perimeter_um": hull_perimeter,
+        "d_equivalent_um": sqrt(4 * area / pi),
+        "area_ratio": min(area / circle_area, 1),
+        "circularity": min(4 * pi * area / perimeter**2, 1),
+        "roundness": min(4 * pi * area / hull_perimeter**2, 1),
+        "solidity": area / hull_area,
+        "perimeter_to_area_per_um": perimeter / area,
+        "complexity": max(10 * (0.1 - sqrt(area * circle_area) / perimeter**2), 0),
+        "extreme_points_um": _spread(extremes.ravel()) * cell_um,
+    }

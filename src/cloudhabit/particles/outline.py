@@ -1,0 +1,87 @@
+"""Finding the particle in a frame."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+MIN_DEPTH_LEVELS = 15  # CPIview's own least darkening for a small particle
+MIN_DEPTH_IN_NOISE = 2.5
+MAX_THRESHOLD = 0.65  # of the way from the darkest pixel to the background
+GAP_PX = 3
+MIN_RIM_PX = 8
+
+
+@dataclass(frozen=True)
+class Outline:
+    points: np.ndarray  # the centres of its edge cells, on a grid `zoom` times finer than the pixels
+    zoom: int
+    cutoff: float
+    rivals: int  # the frame's other, smaller outlines
+
+
+def find_outline(levels: np.ndarray, noise: float) -> Outline | None:
+    """The largest outline after small gaps are closed, or None if nothing stands out from the noise."""
+    threshold = _threshold(levels, noise)
+    if threshold is None:
+        return None
+    levels = _without_blank_rim(levels, threshold)
+    # Whole pixels would bias a small particle's size by several percent.
+    zoom = 4 if levels.size <= 40**2 else 2 if levels.size <= 160**2 else 1
+    fine = cv2.resize(levels, None, fx=zoom, fy=zoom) if zoom > 1 else levels
+    _, dark = cv2.threshold(fine, threshold, 1, cv2.THRESH_BINARY_INV)
+    # Without a margin, closing would also join the particle to a border that it only nears.
+    reach = GAP_PX // 2 * zoom
+    padded = cv2.copyMakeBorder(dark, *[reach] * 4, cv2.BORDER_CONSTANT, value=0)
+    closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((2 * reach + 1,) * 2, np.uint8), borderValue=0)
+    outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=(-reach, -reach))
+    if not outlines:
+        return None
+    largest = max(outlines, key=cv2.contourArea)
+    return Outline(largest, zoom, _cutoff(largest, dark.shape), len(outlines) - 1)
+
+
+def _threshold(levels: np.ndarray, noise: float) -> float | None:
+    """Halfway between the means of Otsu's two classes.
+
+    It is capped, since Otsu's method splits the background itself when the particle is a speck in it.
+    """
+    smooth = cv2.GaussianBlur(levels, (3, 3), 0)
+    _, bright = cv2.threshold(smooth, 0, 1, cv2.THRESH_BINARY + cv2.THRESH_OTSU)
+    if not 0 < cv2.countNonZero(bright) < bright.size:
+        return None
+    background, shadow, darkest = (
+        cv2.mean(smooth, bright)[0],
+        cv2.mean(smooth, 1 - bright)[0],
+        int(smooth.min()),
+    )
+    threshold = (background + shadow) / 2
+    if threshold > (cap := darkest + MAX_THRESHOLD * (background - darkest)):
+        threshold, shadow = cap, cv2.mean(smooth, (smooth <= cap).view(np.uint8))[0]
+    return threshold if background - shadow >= max(MIN_DEPTH_LEVELS, MIN_DEPTH_IN_NOISE * noise) else None
+
+
+def _without_blank_rim(levels: np.ndarray, threshold: float) -> np.ndarray:
+    """The camera's outermost row or column can be blank, which hides that a particle runs off the frame.
+
+    It shows as a long, straight edge that is sharper than the optics can make one.
+    """
+    if min(levels.shape) < MIN_RIM_PX:
+        return levels
+    mended = levels.copy()
+    for side in (mended, mended[::-1], mended.T, mended.T[::-1]):
+        if np.count_nonzero(dark := side[1] < threshold) >= MIN_RIM_PX:
+            rim, first, second = side[:3, dark].mean(axis=1)
+            if rim - first > MIN_DEPTH_LEVELS + 4 * abs(first - second):
+                side[0] = side[1]
+    return mended
+
+
+def _cutoff(points: np.ndarray, shape: tuple[int, ...]) -> float:
+    height, width = shape
+    left, top, across, down = cv2.boundingRect(points)
+    if left and top and left + across < width and top + down < height:
+        return 0.0
+    x, y = points[:, 0].T
+    touching = (y * width + x)[(x == 0) | (y == 0) | (x == width - 1) | (y == height - 1)]
+    return min(1.0, len(set(touching.tolist())) / max(2 * (width + height) - 4, 1))

@@ -1,0 +1,156 @@
+"""From frames to rows of the particle table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from PIL import Image
+
+from cloudhabit.errors import InputError
+from cloudhabit.files import replacing
+from cloudhabit.models.runtime import Model, softmax
+from cloudhabit.particles.columns import EXTRACTED, NUMBER, Column, habit_columns, schema_of
+from cloudhabit.particles.frames import PIXEL_SIZE_UM, Frame
+from cloudhabit.particles.geometry import measure
+from cloudhabit.particles.sources import Part
+
+SMALL_FRAME_PX2 = 200
+MAX_CUTOFF = 0.1
+MIN_CONFIDENCE = 0.5
+MAX_PIXEL_SIZE_UM = 1000
+DECIMALS = 6
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Method:
+    """How frames become rows. Every worker process gets a copy."""
+
+    model: Model | None = None
+    pixel_size_um: float | None = None  # None: the CPI's, for pictures that were not resized
+    crops: Path | None = None
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return EXTRACTED + (habit_columns(self.model.card.classes) if self.model else ())
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one part: its rows, or why there are none."""
+
+    source: str
+    name: str
+    rows: pa.Table | None = None
+    fault: str | None = None
+
+
+def work_on(parts: Sequence[Part], method: Method) -> list[Outcome]:
+    """One outcome for each part. The frames of all of them go through the model together."""
+    frames: list[Frame] = []
+    rows: list[Row] = []
+    spans: list[tuple[int, int] | str] = []
+    for part in parts:
+        try:
+            found = part.frames()
+        except InputError as fault:
+            spans.append(str(fault))
+            continue
+        spans.append((len(frames), len(found)))
+        frames += found
+        rows += (_place(part, frame) for frame in found)
+    foreign = np.array([frame.foreign for frame in frames], bool)
+    habits: dict[str, Any] = {}
+    if method.model:
+        habits, foreign = _classify(method.model, frames, foreign)
+    for k, (row, frame) in enumerate(zip(rows, frames, strict=True)):
+        row |= _measure(frame, foreign[k], method.pixel_size_um)
+        unsure = bool(habits) and habits["confidence"][k] < MIN_CONFIDENCE
+        row["flag"] = _flag(frame, row, foreign[k], unsure)
+        if method.crops:
+            _save_crop(frame, method.crops)
+    table = _table(rows, habits, method.columns)
+    return [
+        Outcome(part.source, part.name, fault=span)
+        if isinstance(span, str)
+        else Outcome(part.source, part.name, table.slice(*span))
+        for part, span in zip(parts, spans, strict=True)
+    ]
+
+
+def _place(part: Part, frame: Frame) -> Row:
+    height, width = frame.levels.shape
+    return {
+        "particle_id": frame.particle_id,
+        "source": part.source,
+        "page": part.page,
+        "campaign": part.campaign,
+        "x": frame.x,
+        "y": frame.y,
+        "width": width,
+        "height": height,
+        "time": frame.time,
+        "time_source": frame.time_source,
+        "small_frame": width * height <= SMALL_FRAME_PX2,
+    }
+
+
+def _measure(frame: Frame, foreign: bool, pixel_size_um: float | None) -> Row:
+    if foreign:
+        return {}
+    if pixel_size_um is None and not frame.resized:
+        pixel_size_um = PIXEL_SIZE_UM
+    return {"pixel_size_um": pixel_size_um} | measure(frame.levels, pixel_size_um)
+
+
+def _classify(
+    model: Model, frames: Sequence[Frame], foreign: np.ndarray
+) -> tuple[dict[str, Any], np.ndarray]:
+    """The habit columns, and which frames are not from the probe."""
+    classes = model.card.classes
+    logits = model.logits([frame.levels for frame in frames])
+    if model.card.can_decline:
+        # A frame of a sheet is from the probe, however odd it looks.
+        foreign = foreign | (
+            (softmax(logits)[:, -1] > 0.5) & np.array([frame.loose for frame in frames], bool)
+        )
+    logits = logits[:, : len(classes)]
+    probabilities = softmax(logits)
+    probabilities[foreign] = 0.01 * probabilities[foreign] + 0.99 / len(classes)
+    habits = {
+        "habit": [classes[k] for k in logits.argmax(axis=1)],
+        "confidence": probabilities.max(axis=1),
+        "model": [model.card.label] * len(frames),
+    }
+    return habits | {f"p_{name}": probabilities[:, k] for k, name in enumerate(classes)}, foreign
+
+
+def _flag(frame: Frame, row: Row, foreign: bool, unsure: bool) -> str | None:
+    if foreign:
+        return "not_cpi"
+    reasons = {
+        "no_particle": "cutoff" not in row,
+        "resized": row["pixel_size_um"] is None,
+        "cut_off": row.get("cutoff", 0) >= MAX_CUTOFF,
+        "low_confidence": unsure,
+    }
+    return ";".join([*frame.flags, *(reason for reason, holds in reasons.items() if holds)]) or None
+
+
+def _table(rows: Sequence[Row], ready: dict[str, Any], columns: Sequence[Column]) -> pa.Table:
+    arrays = []
+    for column in columns:
+        values = ready[column.name] if column.name in ready else [row.get(column.name) for row in rows]
+        if column.type == NUMBER:
+            values = np.array(values, float).round(DECIMALS)
+        arrays.append(pa.array(values, column.type, from_pandas=True))
+    return pa.table(arrays, schema=schema_of(columns))
+
+
+def _save_crop(frame: Frame, folder: Path) -> None:
+    with replacing(folder / f"{frame.particle_id}.png") as draft:
+        Image.fromarray(frame.levels).save(draft)

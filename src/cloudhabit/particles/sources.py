@@ -1,0 +1,176 @@
+"""From the paths that a user names to parts that can be worked on one by one.
+
+A file's kind is told by its first bytes, never by its name. To add a kind, write a function that
+yields its parts and give it a line in `READERS`.
+"""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path, PurePath
+from typing import IO
+
+from cloudhabit.errors import InputError
+from cloudhabit.files import files_under, is_clutter
+from cloudhabit.particles import containers
+from cloudhabit.particles.containers import Member
+from cloudhabit.particles.frames import Frame, frames_in_image
+from cloudhabit.particles.roi import looks_like_roi, read_roi
+
+MAX_IMAGE_BYTES = 64 * 2**20
+MAX_NESTING = 3
+HEAD_BYTES = 4096
+FRAMES_IN_A_PART = 64
+# What lies beside the sheets in a campaign's folder. These are passed over unless named outright.
+COMPANION_SUFFIXES = {".csv", ".dvc", ".html", ".ict", ".json", ".md", ".nc", ".parquet", ".yaml"}
+
+
+@dataclass(frozen=True)
+class Part:
+    """One picture file, a run of frames from a raw file, or the reason that a file is unusable."""
+
+    source: str
+    campaign: str | None
+    content: bytes | list[Frame] | InputError = b""
+    page: int | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.source}, page {self.page}" if self.page else self.source
+
+    def frames(self) -> list[Frame]:
+        if isinstance(self.content, InputError):
+            raise self.content
+        if isinstance(self.content, list):
+            return self.content
+        # A PDF's name gives the time of one of its sheets at most.
+        return frames_in_image(self.content, "" if self.page else PurePath(self.source).name)
+
+
+def list_files(paths: Iterable[Path]) -> list[Path]:
+    """The files named, and those in the folders named."""
+    files: list[Path] = []
+    for path in paths:
+        files += (file for file in files_under(path) if not _is_companion(file)) if path.is_dir() else [path]
+    return files
+
+
+def file_of(source: str) -> Path | None:
+    """The file that a row's `source` names, or the archive that holds it."""
+    return next((path for path in (Path(source), *Path(source).parents) if os.path.isfile(path)), None)  # noqa: PTH113
+
+
+def read_file(path: Path) -> Iterator[Part]:
+    if path.exists() and not path.is_file():
+        return iter([Part(_printable(path), None, InputError("not a regular file"))])
+    campaign = _campaign(PurePath(os.path.normpath(path.absolute())))
+    return read_stream(partial(path.open, "rb"), Part(_printable(path), campaign))
+
+
+def read_stream(open_file: Callable[[], IO[bytes]], origin: Part, depth: int = 0) -> Iterator[Part]:
+    """Never raises for a bad file: the fault is its last part."""
+    try:
+        with containers.reporting_damage(), open_file() as file:
+            head = file.read(HEAD_BYTES)
+            file.seek(0)
+            reader = next((reader for matches, reader in READERS if matches(head)), _read_image)
+            yield from reader(file, origin, depth)
+    except InputError as fault:
+        yield replace(origin, content=fault)
+
+
+def _read_image(file: IO[bytes], origin: Part, depth: int) -> Iterator[Part]:
+    if origin.source.lower().endswith(".roi"):  # for the raw reader's account of what is wrong with it
+        yield from _read_raw(file, origin, depth)
+        return
+    data = file.read(MAX_IMAGE_BYTES + 1)
+    if len(data) > MAX_IMAGE_BYTES:
+        raise InputError(f"the file is over {MAX_IMAGE_BYTES >> 20} MB, far more than a sheet")
+    yield replace(origin, content=data)
+
+
+def _read_raw(file: IO[bytes], origin: Part, depth: int) -> Iterator[Part]:
+    run: list[Frame] = []
+    faults = []
+    with _seeking_quickly(file, depth) as quick:
+        try:
+            for frame in read_roi(quick):
+                run.append(frame)
+                if len(run) == FRAMES_IN_A_PART:
+                    yield replace(origin, content=run)
+                    run = []
+        except InputError as fault:  # the frames before a cut are good
+            faults.append(replace(origin, content=fault))
+    if run:
+        yield replace(origin, content=run)
+    yield from faults
+
+
+@contextmanager
+def _seeking_quickly(file: IO[bytes], depth: int) -> Iterator[IO[bytes]]:
+    """Each step back in an archive's member would unpack it again from its start."""
+    if not depth:
+        yield file
+        return
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        copy.seek(0)
+        yield copy
+
+
+def _read_pdf(file: IO[bytes], origin: Part, depth: int) -> Iterator[Part]:
+    with _seeking_quickly(file, depth) as quick:
+        for page, member in enumerate(containers.pdf_members(quick), 1):
+            yield from read_stream(member.open, replace(origin, page=page), depth + 1)
+
+
+def _read_archive(
+    members: Callable[[IO[bytes]], Iterator[Member]], file: IO[bytes], origin: Part, depth: int
+) -> Iterator[Part]:
+    if depth >= MAX_NESTING:
+        raise InputError(f"archives are nested more than {MAX_NESTING} deep; unpack the outer ones")
+    stem = re.sub(r"(\.tar)?\.\w+$", "", PurePath(origin.source).name, flags=re.IGNORECASE)
+    in_campaigns = "campaigns" in PurePath(origin.source).parts[:-2]
+    for member in members(file):
+        inner = PurePath(member.name)
+        if not is_clutter(inner) and not _is_companion(inner):
+            campaign = origin.campaign if in_campaigns else _campaign(stem / inner)
+            yield from read_stream(
+                member.open, Part(f"{origin.source}/{_printable(inner)}", campaign), depth + 1
+            )
+
+
+def _is_tar(head: bytes) -> bool:
+    return head[257:262] == b"ustar" or head.startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ"))
+
+
+READERS: tuple[tuple[Callable[[bytes], bool], Callable[[IO[bytes], Part, int], Iterator[Part]]], ...] = (
+    (lambda head: head.startswith(b"\x89PNG"), _read_image),
+    (lambda head: head.startswith(b"%PDF"), _read_pdf),
+    (lambda head: head.startswith(b"PK"), partial(_read_archive, containers.zip_members)),
+    (_is_tar, partial(_read_archive, containers.tar_members)),
+    (looks_like_roi, _read_raw),
+)
+
+
+def _is_companion(path: PurePath) -> bool:
+    return path.suffix.lower() in COMPANION_SUFFIXES or path.stem.lower() in ("readme", "license")
+
+
+def _campaign(path: PurePath) -> str | None:
+    """The folder below the last one named `campaigns`, else the file's own folder."""
+    folders = path.parts[:-1]
+    below = [inner for outer, inner in pairwise(folders) if outer == "campaigns"]
+    name = below[-1] if below else path.parent.name
+    return _printable(PurePath(name)) if name else None
+
+
+def _printable(path: PurePath) -> str:
+    """A name can hold bytes that are no text, which a table cannot."""
+    return path.as_posix().encode(errors="backslashreplace").decode()
