@@ -1,3 +1,5 @@
+format_version: 1
+
 # quick: a smoke test, in minutes. standard: makes the bundled model. paper: the paper's protocol, for a GPU.
 profile: quick
 
@@ -112,14 +114,14 @@ profiles:
       network: fast
       image_size: 96
       epochs: 10
-      samples_per_epoch: 90000
-      optimizer: adamw
-      learning_rate: 0.004
+      samples_per_epoch: 70000
+      optimizer: muon
+      learning_rate: 0.005
       weight_decay: 0.05
       schedule: cosine
       augment: full
       real_weight: 8
-    distil: {teacher_share: 0.6, unlabelled_share: 0.2, foreign_share: 0.03}
+    distil: {teacher_share: 0.6, unlabelled_share: 0.25, views: 24000, foreign_share: 0.03}
     gate: {min_macro_f1: 0.6, min_recall: 0.4, min_support: 10}
     classify_with: fast
     experiments:

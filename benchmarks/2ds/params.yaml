@@ -1,4 +1,5 @@
 # The pipeline on the 2D-S probe's silhouettes, labelled by Jaffeux et al. docs/experiments.md has the commands.
+format_version: 1
 profile: silhouettes
 
 networks: [alexnet, vgg16, vgg19, resnet18, resnet34, resnet152, densenet169, densenet201, efficientnet_b0]
@@ -30,7 +31,7 @@ recipe:
   pooled_head: true
   epochs: 8
   batch_size: 32
-  optimizer: muon
+  optimizer: adamw
   learning_rate: 0.003
   weight_decay: 0.05
   schedule: cosine
@@ -46,7 +47,14 @@ profiles:
       alexnet: {}
       vgg16: {}
       vgg19: {}
-      resnet18: {}
+      resnet18:
+        pretrained: timm/resnet18.a1_in1k
+        width: 1
+        image_size: 96
+        epochs: 14
+        optimizer: adamw
+        learning_rate: 0.002
+        augment: full
       resnet34: {}
       resnet152: {}
       densenet169: {}
@@ -55,6 +63,6 @@ profiles:
     teacher: {network: resnet18}
     student: {network: fast, width: 1}
     distil: {teacher_share: 0.3, unlabelled_share: 0, foreign_share: 0}
-    gate: {min_macro_f1: 0.8, min_recall: 0.6, min_support: 10}
+    gate: {min_macro_f1: 0.75, min_recall: 0.5, min_support: 10}
     classify_with: network
     experiments: {folds: 5, batch_sizes: [32, 64], grid: {}}

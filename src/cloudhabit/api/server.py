@@ -15,7 +15,7 @@ from cloudhabit.terminal import say
 
 
 def run_server(reference: str | None, host: str, port: int) -> None:
-    """Serve until stopped. All that can fail is tried first, since BentoML restarts a failing worker for ever."""
+    """Serve until stopped. BentoML restarts a failing worker for ever, so faults are sought first."""
     if not is_loopback(host) and not api_key():
         raise InputError(f"Other machines could reach {host}, so set {KEY_VARIABLE} to a secret first")
     host = socket.gethostbyname(host)

@@ -46,7 +46,7 @@ def distil(
 
 
 def _views(images: list[np.ndarray], count: int, seed: int) -> list[np.ndarray]:
-    """Crops at any angle. They may well show another class than the whole, so only the teacher can label them."""
+    """Crops at any angle. One may show another class than the whole, so the teacher labels them."""
     if not images:
         return []
     rng = np.random.default_rng(seed)

@@ -25,7 +25,7 @@ def score_targets(targets: np.ndarray, probabilities: np.ndarray, classes: Seque
     per_class = {
         name: {
             "support": int(support[k]),
-            "precision": float(right[k] / max(called[k], 1)),
+            "precision": int(right[k]) / max(int(called[k]), 1),
             "recall": float(right[k] / support[k]),
             "recall_interval": [float(end) for end in wilson_interval(right[k], support[k])],
             "f1": float(2 * right[k] / (support[k] + called[k])),
@@ -35,7 +35,7 @@ def score_targets(targets: np.ndarray, probabilities: np.ndarray, classes: Seque
     }
     return {
         "count": len(targets),
-        "accuracy": float(right.sum() / len(targets)),
+        "accuracy": int(right.sum()) / len(targets),
         "accuracy_interval": [float(end) for end in wilson_interval(right.sum(), len(targets))],
         "macro_f1": float(np.mean([each["f1"] for each in per_class.values()])),
         "calibration_error": calibration_error(targets, probabilities),

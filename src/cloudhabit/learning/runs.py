@@ -63,7 +63,7 @@ def load_network(folder: Path) -> tuple[Classifier, Record]:
     record = Record.read(folder)
     network = build(record.recipe, record.outputs, download=False)
     network.load_state_dict(load_file(folder / WEIGHTS_FILE))
-    return network.to(memory_format=torch.channels_last).eval(), record  # type: ignore[call-overload]
+    return network.to(memory_format=torch.channels_last).eval(), record
 
 
 def _device_name() -> str:

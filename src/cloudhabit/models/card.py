@@ -33,7 +33,7 @@ class Preprocessing(_Record):
 
 
 class Calibration(_Record):
-    temperature: float = Field(1.0, gt=0)
+    temperature: float = Field(default=1.0, gt=0)
 
 
 class TrainingData(_Record):

@@ -32,7 +32,7 @@ def extract(paths: Paths, **options: Any) -> "pd.DataFrame":
 
 
 def classify(paths: Paths, model: str | os.PathLike | None = None, **options: Any) -> "pd.DataFrame":
-    """As `extract`, with each frame's habit from a bundle's folder, a registry address or the bundled model."""
+    """As `extract`, with habits from a bundle's folder, a registry address or the bundled model."""
     return _collect(plan(paths, open_model(model), **options))
 
 

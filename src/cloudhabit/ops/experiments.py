@@ -1,4 +1,4 @@
-"""The paper's experiments. Each runs on a workspace's labelled set, and is logged to MLflow with its figure."""
+"""The paper's experiments, on a workspace's labelled set. Each is logged to MLflow with its figure."""
 
 import hashlib
 from collections import defaultdict

@@ -30,7 +30,7 @@ def judge(candidate: Model, champion: Model | None, dataset: Dataset, floors: Ga
     # A class with two pictures would let one answer swing the verdict.
     judged = [name for name in held.classes if support.get(name, 0) >= floors.min_support]
     if len(judged) < 2:
-        lack = f"the gate split needs {floors.min_support} {held.origin} pictures in each of two classes; add labels"
+        lack = f"two classes need {floors.min_support} {held.origin} pictures in the gate split; add labels"
         return Verdict([lack], held.origin, len(held))
     scores = _scores(candidate, held)
     macro_f1 = _macro_f1(scores, judged)

@@ -78,6 +78,7 @@ class Profile(Settings):
 
 
 class Params(Settings):
+    format_version: Literal[1]
     profile: str
     networks: list[str] = Field(min_length=1)
     extract: Extract
@@ -93,7 +94,8 @@ class Params(Settings):
 
     def network_recipe(self, network: str) -> Recipe:
         """The paper's recipe, then the profile's changes, then the network's own."""
-        return Recipe(**self.recipe | self.chosen.train | self.chosen.budgets[network] | {"network": network})
+        changes = self.chosen.train | self.chosen.budgets[network]
+        return Recipe.model_validate(self.recipe | changes | {"network": network})
 
     def teacher_recipe(self) -> Recipe:
         return Recipe(**self.recipe | self.chosen.teacher)

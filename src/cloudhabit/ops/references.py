@@ -12,7 +12,7 @@ from cloudhabit.models.runtime import BUNDLED_HABIT_MODEL, Model, load_model
 
 @contextmanager
 def bundle_folder(reference: str | os.PathLike | None) -> Iterator[Path]:
-    """The folder of a bundle, of a registry address such as models:/habit-vgg16@champion, or of the bundled model."""
+    """The folder named, a download of a registry address, or with no reference the bundled model."""
     if not str(reference).startswith("models:"):
         yield Path(reference or BUNDLED_HABIT_MODEL)
         return

@@ -53,8 +53,8 @@ def open_store(create: bool = False) -> Store:
         database = Path(uri.removeprefix(SQLITE)).absolute()
         if not create and not database.is_file():
             raise InputError(
-                f"There is no model registry at {database}. Run `dvc repro` in a workspace and work from there, "
-                "or set MLFLOW_TRACKING_URI."
+                f"There is no model registry at {database}. Run `dvc repro` in a workspace "
+                "and work from there, or set MLFLOW_TRACKING_URI."
             )
         artifacts = (database.parent / ARTIFACTS).as_uri()
         if database.is_file() and (database.parent / ARTIFACTS).is_dir():
@@ -80,7 +80,7 @@ def _own_database(create: bool) -> Path:
 def _follow_move(database: Path, artifacts: str) -> None:
     """Point the stored paths at the artifacts beside the database, if the folder was moved or copied."""
     with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
-        query = "SELECT DISTINCT artifact_location FROM experiments WHERE artifact_location LIKE ? AND artifact_location != ?"
+        query = "SELECT DISTINCT artifact_location AS at FROM experiments WHERE at LIKE ? AND at != ?"
         for (old,) in connection.execute(query, (f"file:%/{ARTIFACTS}", artifacts)).fetchall():
             for table, column in PATH_COLUMNS:
                 connection.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, artifacts))

@@ -49,7 +49,10 @@ def validate_frames(frames: pd.DataFrame, page: Path) -> None:
 def validate_labels(dataset: Dataset, min_per_class: int, page: Path) -> None:
     rows = dataset.rows.assign(picture=[fingerprint(image) for image in dataset.images])
     for shared in ("group", "picture"):
-        rows[f"splits_of_{shared}"] = rows.groupby(shared)["split"].transform("nunique")
+        spread = rows.groupby(shared)["split"].transform("nunique") > 1
+        rows[f"splits_of_{shared}"] = ("in " + rows["split"] + f", with {shared} " + rows[shared]).where(
+            spread
+        )
     unknown = {
         name: f" ({nearest(name, dataset.classes)})" for name in set(rows["label"]) - set(dataset.classes)
     }
@@ -61,11 +64,9 @@ def validate_labels(dataset: Dataset, min_per_class: int, page: Path) -> None:
         f"splits are {', '.join(SPLITS)}": expect.ExpectColumnValuesToBeInSet(
             column="split", value_set=list(SPLITS)
         ),
-        "a group lies in one split": expect.ExpectColumnValuesToBeInSet(
-            column="splits_of_group", value_set=[1]
-        ),
-        "a picture and its flips lie in one split": expect.ExpectColumnValuesToBeInSet(
-            column="splits_of_picture", value_set=[1]
+        "a group lies in one split": expect.ExpectColumnValuesToBeNull(column="splits_of_group"),
+        "a picture and its flips lie in one split": expect.ExpectColumnValuesToBeNull(
+            column="splits_of_picture"
         ),
     }
     findings = check(rows, rows["source"] + rows["label"].map(lambda name: unknown.get(name, "")), claims)

@@ -29,7 +29,7 @@ class Entry:
 
 def score_metrics(scores: Mapping[str, Scores]) -> dict[str, float]:
     """Flat names that sort well in the UI, such as `validation_macro_f1` and `test_recall/plate`."""
-    metrics = {}
+    metrics: dict[str, float] = {}
     for split, each in scores.items():
         metrics |= {f"{split}_{name}": each[name] for name in ("accuracy", "macro_f1", "calibration_error")}
         for label, own in each["classes"].items():

@@ -80,8 +80,8 @@ MEASURES = SHAPE + IMAGE
 FLAG = Column("flag", TEXT, "", "why the row is doubtful; several reasons are joined by `;`")
 FLAGS = {
     "no_particle": "nothing stands out from the background, so the measures are empty",
-    "resized": "a resized or recompressed picture of unknown scale, so its sizes and shape measures are empty",
-    "not_cpi": "the picture is not from the probe; it is not measured, and all habits are about equally likely",
+    "resized": "a resized or recompressed picture of unknown scale, so sizes and shape measures are empty",
+    "not_cpi": "the picture is not from the probe; it is not measured, and no habit is favoured",
     "cut_off": "the particle touches 10 % or more of the frame's border",
     "low_confidence": "no habit reaches a probability of 0.5",
     "no_background": "the raw file held no background frame to correct this one with",

@@ -82,7 +82,7 @@ class Flight:
         if not self.state:
             return
         if not self.state.origins.get("air_temperature_c"):
-            yield "The aircraft files hold no variable known as the air temperature; choose it as a state variable"
+            yield "No aircraft variable is known as the air temperature; choose it as a state variable"
         for campaign, counts in seconds.items():
             doubt: str | None = "no particle has a time, so none was joined to the aircraft's state"
             if counts:

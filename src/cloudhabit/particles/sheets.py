@@ -104,7 +104,7 @@ def has_printed_sizes(frames: list[np.ndarray]) -> bool:
     inked = sum(
         np.count_nonzero(frame[-SIZE_HEIGHT:, :DIGIT_WIDTH] == INK) >= MIN_DIGIT_PIXELS for frame in frames
     )
-    return inked > 0.8 * len(frames)
+    return bool(inked > 0.8 * len(frames))
 
 
 def _paint_out_size(frame: np.ndarray) -> None:

@@ -70,7 +70,7 @@ def read_file(path: Path) -> Iterator[Part]:
     if path.exists() and not path.is_file():
         return iter([Part(_printable(path), None, InputError("not a regular file"))])
     campaign = _campaign(PurePath(os.path.normpath(path.absolute())))
-    return read_stream(partial(path.open, "rb"), Part(_printable(path), campaign))
+    return read_stream(lambda: path.open("rb"), Part(_printable(path), campaign))
 
 
 def read_stream(open_file: Callable[[], IO[bytes]], origin: Part, depth: int = 0) -> Iterator[Part]:

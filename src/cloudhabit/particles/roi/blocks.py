@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -59,7 +59,7 @@ class Region:
     def size_bytes(self) -> int:
         return self.width * self.height * self.pixel_bytes
 
-    def pixels(self, file: BinaryIO) -> np.ndarray:
+    def pixels(self, file: IO[bytes]) -> np.ndarray:
         file.seek(self.offset)
         return np.frombuffer(file.read(self.size_bytes), f"<u{self.pixel_bytes}").reshape(self.height, -1)
 
@@ -74,7 +74,7 @@ def looks_like_roi(head: bytes) -> bool:
     )
 
 
-def regions(file: BinaryIO) -> Iterator[Region]:
+def regions(file: IO[bytes]) -> Iterator[Region]:
     """Every whole region, without its pixels. The caller may move about the file in between.
 
     Markers also occur by chance among pixels, so each block is found from the length of the last.
@@ -99,14 +99,14 @@ def regions(file: BinaryIO) -> Iterator[Region]:
         raise _cut_short(offset)
 
 
-def _file_header(file: BinaryIO) -> FileHeader:
+def _file_header(file: IO[bytes]) -> FileHeader:
     file.seek(0)
     if not looks_like_roi(head := file.read(FILE_HEADER.size)):
         raise _misfit(0, "there is no 80-byte header with a year, a month and the camera's size")
     return FileHeader(*FILE_HEADER.unpack(head))
 
 
-def _exposure(file: BinaryIO, offset: int, header: FileHeader, first_day: int | None) -> Exposure:
+def _exposure(file: IO[bytes], offset: int, header: FileHeader, first_day: int | None) -> Exposure:
     size, count, day, hour, minute, second, millisecond, kind = _unpack(file, EXPOSURE_HEADER, offset)
     if size != MARKER.size + EXPOSURE_HEADER.size:
         raise _misfit(offset, f"a frame's header claims {size} bytes, not 104")
@@ -122,7 +122,7 @@ def _exposure(file: BinaryIO, offset: int, header: FileHeader, first_day: int | 
     return Exposure(time, kind & BACKGROUND == BACKGROUND, count if kind & IMAGE_PRESENT else 0)
 
 
-def _region(file: BinaryIO, offset: int, header: FileHeader, exposure: Exposure | None) -> Region:
+def _region(file: IO[bytes], offset: int, header: FileHeader, exposure: Exposure | None) -> Region:
     size, left, top, right, bottom, depth = _unpack(file, REGION_HEADER, offset)
     if exposure is None:
         raise _misfit(offset, "a region comes before any frame's header")
@@ -140,7 +140,7 @@ def _region(file: BinaryIO, offset: int, header: FileHeader, exposure: Exposure 
     return Region(offset + size, left, top, width, height, abs(depth), exposure.time, exposure.is_background)
 
 
-def _housekeeping_bytes(file: BinaryIO, offset: int, marker: int) -> int:
+def _housekeeping_bytes(file: IO[bytes], offset: int, marker: int) -> int:
     if marker == HAWKEYE_HOUSEKEEPING:
         return HAWKEYE_BYTES
     if marker == CPI_3V_HOUSEKEEPING and _unpack(file, WORD, offset) == (CPI_3V_WORDS,):
@@ -150,7 +150,7 @@ def _housekeeping_bytes(file: BinaryIO, offset: int, marker: int) -> int:
     raise _misfit(offset, f"0x{marker:04X} begins no known block")
 
 
-def _unpack(file: BinaryIO, layout: struct.Struct, block_offset: int) -> tuple[int, ...]:
+def _unpack(file: IO[bytes], layout: struct.Struct, block_offset: int) -> tuple[int, ...]:
     if len(data := file.read(layout.size)) < layout.size:
         raise _cut_short(block_offset)
     return layout.unpack(data)

@@ -5,7 +5,7 @@ from bisect import bisect
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from cloudhabit.particles.roi.blocks import CutShortError, Region, regions
 from cloudhabit.particles.roi.levels import corrected, stretched
 
 
-def read_roi(file: BinaryIO) -> Iterator[Frame]:
+def read_roi(file: IO[bytes]) -> Iterator[Frame]:
     """Stream a seekable file. One that is cut short raises after its last whole frame; a misfit, at once."""
     backgrounds = _backgrounds(file)
     # Two, because frames out of order can alternate between neighbours.
@@ -39,7 +39,7 @@ def read_roi(file: BinaryIO) -> Iterator[Frame]:
         )
 
 
-def _backgrounds(file: BinaryIO) -> list[Region]:
+def _backgrounds(file: IO[bytes]) -> list[Region]:
     """A first pass over the headers alone, since the nearest background may come after a frame."""
     found = []
     with suppress(CutShortError):

@@ -26,17 +26,19 @@ def defocus(light: np.ndarray, fresnel_px: float, blur_px: float) -> np.ndarray:
 
 def refraction_halo(rng: Generator, image: np.ndarray) -> np.ndarray:
     """Light bent at the particle's edge lands just outside it, often more on one side."""
-    spread = cv2.GaussianBlur(image, (0, 0), rng.uniform(1, 3.5))
+    spread = cv2.GaussianBlur(image, (0, 0), rng.uniform(1, 4.5))
     spread = np.roll(spread, rng.integers(-1, 2, 2), axis=(0, 1))
-    return image + np.maximum(image - spread, 0) * rng.choice([0, 0.5, 1, 2.2]) * rng.random()
+    return image + np.maximum(image - spread, 0) * rng.choice([0.3, 1, 2, 4]) * rng.random()
 
 
 def crop(rng: Generator, image: np.ndarray, light: np.ndarray, spread_px: float) -> np.ndarray:
     """The probe leaves a margin around the particle; other tools trim it, or cut into the particle."""
     x, y, width, height = cv2.boundingRect((light < 0.5).view(np.uint8))
     size = max(width, height)
-    margin = size * rng.uniform(0.02, 0.16) if rng.random() < 0.6 else rng.uniform(4, 16)
-    margins = spread_px + margin + rng.normal(0, size * 0.02, 4)
+    margin = size * rng.uniform(0.01, 0.14) if rng.random() < 0.7 else rng.uniform(4, 16)
+    margins = (
+        spread_px + margin * np.tile([width, height], 2) ** 0.5 / size**0.5 + rng.normal(0, size * 0.015, 4)
+    )
     if rng.random() < 0.1:
         side = rng.integers(4)
         margins[side] = -rng.uniform(0, 0.15) * (width, height)[side % 2]
@@ -56,7 +58,7 @@ def expose(rng: Generator, image: np.ndarray) -> np.ndarray:
         signal += between(rng, 0.01, 0.06) * mottle(rng, shape, 1, between(rng, 5, 40)) * (image + 0.4)
     if rng.random() < 0.015:  # dead columns
         signal[:, rng.integers(shape[1], size=rng.integers(1, 4))] = signal.min()
-    return stretch(rng, (signal - signal.min()) ** rng.uniform(0.65, 1))
+    return stretch(rng, (signal - signal.min()) ** rng.uniform(0.6, 1))
 
 
 def stretch(rng: Generator, signal: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ class Particle:
     size_px: float  # the longer side of its upright bounding box
     rime: float = 0.0  # from 0, none, to 1, graupel
     roughness: float = 0.0  # of the outline, as a share of the size
+    rounding: float = 0.0  # the most that sublimation may have taken off its corners, likewise
 
 
 def between(rng: Generator, low: float, high: float) -> float:
@@ -47,7 +48,12 @@ def column(rng: Generator) -> Particle:
     grow = solids.bullet if length > 5 and rng.random() < 0.15 else solids.column
     turn = orientation(rng, 90 - abs(rng.normal(0, 15)))
     crystals = _with_attachment(rng, grow(rng, 1, length, clarity).moved(turn), 0.4)
-    return Particle(crystals, between(rng, 22 + 2 * length, 170), roughness=rng.uniform(0, 0.02) / length)
+    return Particle(
+        crystals,
+        between(rng, 22 + 2 * length, 170),
+        roughness=rng.uniform(0, 0.035) / length,
+        rounding=0.4 / length,
+    )
 
 
 def plate(rng: Generator) -> Particle:
@@ -62,8 +68,9 @@ def plate(rng: Generator) -> Particle:
 
 def _rosette(rng: Generator, arms: int, length: float, clarity: float) -> list[Crystal]:
     """Bullets of unit radius from one centre. Three stand clear; the rest point anywhere."""
-    clear = min(arms, rng.integers(3, 7))
-    azimuths = (np.arange(clear) + rng.uniform(-0.3, 0.3, clear)) * 2 * np.pi / clear + rng.uniform(0, 7)
+    clear = min(arms, int(rng.integers(3, 7)))
+    fan = 2 * np.pi * min(1, rng.uniform(0.7, 1.5))
+    azimuths = (np.arange(clear) + rng.uniform(-0.3, 0.3, clear)) * fan / clear + rng.uniform(0, 7)
     turns = [orientation(rng, rng.normal(90, 20), azimuth) for azimuth in azimuths]
     turns += [any_orientation(rng) for _ in range(arms - clear)]
     bullets = [
@@ -74,14 +81,16 @@ def _rosette(rng: Generator, arms: int, length: float, clarity: float) -> list[C
 
 
 def bullet_rosette(rng: Generator) -> Particle:
-    length = between(rng, 5.2, 15)
-    crystals = _rosette(rng, rng.integers(4, 11), length, _clarity(rng, 0.45))
-    return Particle(crystals, between(rng, 35 + 4 * length, 180), roughness=rng.uniform(0, 0.005))
+    length = between(rng, 5, 10 if rng.random() < 0.6 else 17)
+    crystals = _rosette(rng, int(rng.integers(4, 13)), length, _clarity(rng, 0.45))
+    return Particle(
+        crystals, between(rng, 35 + 4 * length, 180), roughness=rng.uniform(0, 0.007), rounding=0.25 / length
+    )
 
 
 def budding_rosette(rng: Generator) -> Particle:
-    crystals = _rosette(rng, rng.integers(4, 9), between(rng, 2.7, 4.5), _clarity(rng, 0.65))
-    return Particle(crystals, between(rng, 30, 110), roughness=rng.uniform(0, 0.014))
+    crystals = _rosette(rng, int(rng.integers(4, 9)), between(rng, 2.9, 4.6), _clarity(rng, 0.65))
+    return Particle(crystals, between(rng, 30, 110), roughness=rng.uniform(0, 0.014), rounding=0.07)
 
 
 def _monomer(rng: Generator, kind: str, clarity: float) -> list[Crystal]:
@@ -117,24 +126,26 @@ def aggregate(rng: Generator) -> Particle:
     if count > 7 and rng.random() < 0.6:
         middle = np.vstack([crystal.corners for crystal in crystals]).mean(axis=0)
         crystals.append(solids.lump(rng, rng.uniform(0.9, 1.7), 10).moved(np.eye(3), middle))
-    return Particle(crystals, between(rng, 110, 190), roughness=rng.uniform(0, 0.012))
+    return Particle(crystals, between(rng, 110, 190), roughness=rng.uniform(0, 0.012), rounding=0.015)
 
 
 def compact_irregular(rng: Generator) -> Particle:
     """One to three overlapping lumps, with blocks and knobs half sunk in them."""
     lumps = [solids.lump(rng, 1, rng.choice([7, 9, 12, 24]))]
-    for _ in range(rng.choice(3, p=[0.45, 0.35, 0.2])):
+    for _ in range(rng.choice(3, p=[0.3, 0.4, 0.3])):
         lobe = solids.lump(rng, rng.uniform(0.5, 0.85), rng.choice([6, 8, 12]))
-        lumps.append(lobe.moved(np.eye(3), rng.choice(lumps[0].top) * rng.uniform(0.7, 1.15)))
+        lumps.append(lobe.moved(np.eye(3), rng.choice(lumps[0].top) * rng.uniform(0.8, 1.3)))
     edge = np.vstack([lump.top for lump in lumps])
     crystals = list(lumps)
     for _ in range(rng.integers(1, 10)):
         radius = between(rng, 0.2, 0.7)
         part = _chip(rng, radius, _clarity(rng, 0.8)) if rng.random() < 0.5 else solids.lump(rng, radius, 12)
-        crystals.append(part.moved(np.eye(3), rng.choice(edge) * rng.uniform(0.6, 0.98)))
+        crystals.append(part.moved(np.eye(3), rng.choice(edge) * rng.uniform(0.65, 1.03)))
     squeeze = orientation(rng, 0) @ np.diag([1, rng.uniform(0.65, 1), 1])
     crystals = [crystal.moved(squeeze) for crystal in crystals]
-    return Particle(crystals, between(rng, 26 * len(lumps) ** 0.5, 135), roughness=rng.uniform(0, 0.018))
+    return Particle(
+        crystals, between(rng, 26 * len(lumps) ** 0.5, 135), roughness=rng.uniform(0, 0.018), rounding=0.04
+    )
 
 
 def rimed(rng: Generator) -> Particle:

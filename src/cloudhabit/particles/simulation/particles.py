@@ -8,6 +8,8 @@ from cloudhabit.particles.simulation.growth import ICE, Particle, between, compa
 
 # The blur, as a share of the size, up to which a habit can still be told.
 MAX_SOFTNESS = {"aggregate": 0.012, "rimed": 0.011, "budding_rosette": 0.03, "compact_irregular": 0.025}
+# Denser than this, a particle of the habit would be called a compact irregular, or a budding rosette.
+MAX_SOLIDITY = {"aggregate": 0.87, "budding_rosette": 0.86, "bullet_rosette": 0.72}
 
 
 def simulate_frame(rng: Generator, habit: str) -> np.ndarray:
@@ -19,9 +21,12 @@ def simulate_frame(rng: Generator, habit: str) -> np.ndarray:
         size_px = between(rng, 12, 60 if rng.random() < 0.5 else 140)
         light = shadows.of_drop(rng, size_px)
         return _photograph(rng, light, size_px * between(rng, 0.03, 0.3), size_px * between(rng, 0.008, 0.07))
-    particle = ICE[habit](rng)
-    softness = between(rng, 0.004, MAX_SOFTNESS.get(habit, 0.018))
-    return _photograph(rng, shadows.of_particle(rng, particle), _near_focus(rng), particle.size_px * softness)
+    while True:
+        particle = ICE[habit](rng)
+        light = shadows.of_particle(rng, particle)
+        if shadows.solidity(light) <= MAX_SOLIDITY.get(habit, 1):
+            softness = between(rng, 0.004, MAX_SOFTNESS.get(habit, 0.018))
+            return _photograph(rng, light, _near_focus(rng), particle.size_px * softness)
 
 
 def _near_focus(rng: Generator) -> float:
@@ -33,13 +38,11 @@ def _photograph(rng: Generator, light: np.ndarray, fresnel_px: float, blur_px: f
     return camera.expose(rng, camera.crop(rng, camera.refraction_halo(rng, image), light, blur_px))
 
 
-def _any_ice(rng: Generator) -> Particle:
-    return ICE[rng.choice(list(ICE))](rng)
-
-
 def _blurred(rng: Generator) -> np.ndarray:
     size_px = between(rng, 20, 90)
-    light = shadows.of_particle(rng, Particle(_any_ice(rng).crystals, size_px))
+    # A blurred plate cannot be told from a blurred drop, which counts as a sphere.
+    habit = rng.choice([name for name in ICE if name != "plate"])
+    light = shadows.of_particle(rng, Particle(ICE[habit](rng).crystals, size_px))
     return _photograph(rng, light, size_px * rng.uniform(0.1, 0.3), size_px * rng.uniform(0.075, 0.18))
 
 
@@ -56,7 +59,7 @@ def _speck(rng: Generator) -> np.ndarray:
 def _cut_off(rng: Generator) -> np.ndarray:
     """A window on the outline of a particle that lies mostly outside the frame."""
     light = shadows.of_particle(
-        rng, Particle(_any_ice(rng).crystals, rng.uniform(130, 190), rng.random() * 0.3)
+        rng, Particle(ICE[rng.choice(list(ICE))](rng).crystals, rng.uniform(130, 190), rng.random() * 0.3)
     )
     ys, xs = np.nonzero(light < 0.5)
     heading = rng.normal(size=2)

@@ -25,6 +25,8 @@ def of_particle(rng: Generator, particle: Particle) -> np.ndarray:
     for crystal in particle.crystals:
         placed = crystal.moved(np.eye(3) * scale, MARGIN_PX - low * scale)
         light *= _of_crystal(rng, placed, light.shape, crystal.rim * scale)
+    if (radius_px := particle.rounding * particle.size_px * rng.uniform(-0.7, 1)) > 1:
+        light = _round_corners(light, radius_px)
     if particle.rime:
         light *= _rime(rng, light, particle)
     return _add_glints(rng, _roughen(rng, light, particle), particle.size_px)
@@ -80,6 +82,21 @@ def _windows(crystal: Crystal) -> list[np.ndarray]:
     pairs = [(top, bottom), *zip(sides[:half], sides[half:], strict=True)]
     overlaps = [cv2.intersectConvexConvex(_hull(front), _hull(back)) for front, back in pairs]
     return [overlap for area, overlap in overlaps if area > 2]
+
+
+def solidity(light: np.ndarray) -> float:
+    outline = max(_outlines(light), key=cv2.contourArea)
+    return cv2.contourArea(outline) / cv2.contourArea(cv2.convexHull(outline))
+
+
+def _outlines(light: np.ndarray) -> list[np.ndarray]:
+    return cv2.findContours((light < 0.5).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+
+
+def _round_corners(light: np.ndarray, radius_px: float) -> np.ndarray:
+    filled = cv2.drawContours(np.zeros_like(light), _outlines(light), -1, 1, cv2.FILLED)
+    worn = 0.5 - (cv2.GaussianBlur(filled, (0, 0), radius_px) - 0.5) * 2.5 * radius_px
+    return np.maximum(light, worn.clip(0, 1))
 
 
 def _rime(rng: Generator, light: np.ndarray, particle: Particle) -> np.ndarray:

@@ -45,7 +45,7 @@ def simulate_sheet(rng: Generator, start: datetime = DEMO_START) -> Sheet:
     sheet = Sheet(np.full(SHEET_SHAPE, PAPER, np.uint8), [], [], [])
     print_header(sheet.levels, start)
     x, y, next_y, time = 0, HEADER_HEIGHT, HEADER_HEIGHT, start
-    for turn in count(rng.integers(len(HABITS))):
+    for turn in count(int(rng.integers(len(HABITS)))):
         habit = HABITS[turn % len(HABITS)]
         frame = simulate_frame(rng, habit)
         height, width = frame.shape

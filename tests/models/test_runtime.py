@@ -1,0 +1,72 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+import cloudhabit
+from cloudhabit.errors import InputError
+from cloudhabit.learning.copies import orientations
+from cloudhabit.models.preprocessing import stretch_and_orient, zoom_to_silhouette
+from cloudhabit.models.runtime import BUNDLED_HABIT_MODEL, load_model
+from cloudhabit.particles.simulation.sets import FOREIGN, simulate_set
+
+
+@given(st.integers(0, 999))
+def test_flips_and_quarter_turns_give_one_input(seed):
+    image = np.random.default_rng(seed).integers(0, 256, (32, 64), np.uint8)
+    assert (
+        len({stretch_and_orient(np.ascontiguousarray(each), 32).tobytes() for each in orientations(image)})
+        == 1
+    )
+
+
+def test_a_silhouette_is_found_wherever_it_lies():
+    field = np.zeros((200, 200), np.uint8)
+    field[10:50, 20:30] = 255
+    zoomed = zoom_to_silhouette(field, 58)
+    assert np.count_nonzero(zoomed) == 400
+    assert (zoomed == zoom_to_silhouette(np.roll(field, 90, (0, 1)), 58)).all()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format_version": 2}, "later release"),
+        ({"onnx_sha256": "0"}, "not the file that the card names"),
+        ({"preprocessing": {"method": "other", "size": 96}}, "upgrade cloudhabit"),
+    ],
+)
+def test_a_bundle_that_cannot_be_trusted_is_refused(changes, message, tmp_path):
+    shutil.copytree(BUNDLED_HABIT_MODEL, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "card.json").write_text(
+        json.dumps(json.loads((tmp_path / "card.json").read_text()) | changes)
+    )
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path)
+
+
+def test_the_bundled_model_knows_simulated_sheets(demo_data):
+    table = cloudhabit.classify(demo_data / "campaigns")
+    assert (table["habit"] == pd.read_csv(demo_data / "labels/simulated.csv")["habit"]).mean() > 0.85
+    assert table.filter(regex="^p_").sum(axis=1).tolist() == pytest.approx([1] * len(table), abs=1e-4)
+
+
+def test_the_bundled_model_agrees_with_the_papers_authors(real_data):
+    table = cloudhabit.classify(real_data / "cpi/author_labelled")
+    assert (table["habit"] == table["campaign"]).mean() >= 0.85
+    assert set(table["flag"].str.split(";").str[0]) <= {"resized", "no_particle"}
+
+
+def test_pictures_from_elsewhere_get_no_confident_habit(tmp_path):
+    for number, image in enumerate(simulate_set([FOREIGN], 5, 0, seed=7).images):
+        Image.fromarray(image).save(tmp_path / f"grey{number}.png")
+    Image.fromarray(np.dstack([image, image // 2, image // 3])).save(tmp_path / "sunset.jpg")
+    table = cloudhabit.classify(tmp_path)
+    assert table["flag"].tolist() == ["not_cpi"] * 6
+    assert table["confidence"].max() < 0.15
+    assert table["d_max_um"].isna().all()
