@@ -9,7 +9,7 @@ export MLFLOW_MODEL_CATALOG_URI :=
 
 INSTALLED := .venv/.installed
 
-.PHONY: run test lint serve mlflow install pins
+.PHONY: run test lint serve mlflow install pins dist bundled
 
 # Data that is already here may hold new labels, so it is pulled only when absent.
 run: $(INSTALLED)
@@ -37,6 +37,23 @@ mlflow: $(INSTALLED)
 	.venv/bin/mlflow server --backend-store-uri "$${MLFLOW_TRACKING_URI:-sqlite:///mlflow.db}" --host 127.0.0.1 --workers 1
 
 install: $(INSTALLED)
+
+# The wheel and the model of a release. It stops unless the data validates and the model passes the gate.
+dist: $(INSTALLED)
+	.venv/bin/cloudhabit retrain --labels labels
+	rm -rf dist
+	.venv/bin/python -m pip wheel --quiet --no-deps --wheel-dir dist .
+	tar -czf dist/model.tar.gz -C build/bundles network fast
+	cp results/summary.md dist/gate.md
+
+# Trains the bundled model anew from SHEETS, the folder of campaigns that labels/README.md describes.
+bundled: $(INSTALLED)
+	cd '$(SHEETS)' && shasum --algorithm 256 --check --quiet '$(CURDIR)/labels/sheets.sha256'
+	test -d build/bundled || .venv/bin/cloudhabit init build/bundled --campaigns '$(SHEETS)' --labels labels
+	sed 's/^profile: .*/profile: standard/' params.yaml > build/bundled/params.yaml
+	cp labels/cpi.csv build/bundled/data/labels/
+	cd build/bundled && dvc repro distil
+	cd build/bundled/build/bundles/fast && cp card.json *.onnx '$(CURDIR)/src/cloudhabit/models/bundled/habit/'
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv

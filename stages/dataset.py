@@ -1,14 +1,12 @@
 """Join the labels to their frames, split them, and check the result."""
 
-import pandas as pd
-
 from cloudhabit.learning.datasets import load_dataset, save_dataset
 from cloudhabit.learning.splits import read_ledger, write_ledger
 from cloudhabit.ops import layout
 from cloudhabit.ops.assembly import split_labelled
 from cloudhabit.ops.params import read_params
 from cloudhabit.ops.suites import validate_labels
-from cloudhabit.particles.labelled_set import INDEX_COLUMNS, index_frames, labelled_set, unlabelled_set
+from cloudhabit.particles.labelled_set import labelled_set, read_index, unlabelled_set
 from cloudhabit.particles.labels import read_labels
 from cloudhabit.terminal import plain_errors
 
@@ -16,8 +14,8 @@ from cloudhabit.terminal import plain_errors
 def main() -> None:
     params = read_params()
     settings = params.labels
-    index = index_frames(pd.read_parquet(layout.FRAMES, columns=INDEX_COLUMNS), settings.stretch_s)
     labels = read_labels(layout.LABELS, settings.classes)
+    index = read_index(layout.FRAMES, labels, params.chosen.max_unlabelled, settings.stretch_s)
     ledger = read_ledger(layout.LEDGER)
     labelled = split_labelled(
         labelled_set(labels, index, settings.classes, settings.stretch_s), settings, ledger

@@ -8,7 +8,7 @@ from cloudhabit.terminal import plain_errors
 
 
 def main() -> None:
-    tabulate_campaigns(Method(pixel_size_um=read_params().extract.pixel_size_um), layout.FRAMES)
+    tabulate_campaigns("extract", Method(pixel_size_um=read_params().extract.pixel_size_um), layout.FRAMES)
 
 
 if __name__ == "__main__":

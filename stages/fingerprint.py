@@ -1,7 +1,5 @@
 """Hash each stage's code, and catch a bad parameter before any work is done."""
 
-from pathlib import Path
-
 from cloudhabit.files import write_json
 from cloudhabit.ops import layout
 from cloudhabit.ops.fingerprints import fingerprint
@@ -11,7 +9,7 @@ from cloudhabit.terminal import plain_errors
 
 def main() -> None:
     read_params()
-    for script in Path("stages").glob("*.py"):
+    for script in layout.STAGES.glob("*.py"):
         write_json(layout.CODE / f"{script.stem}.json", fingerprint(script))
 
 

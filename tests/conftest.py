@@ -2,7 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import settings
+from PIL import Image
+from programs import GIT, run
 
 from cloudhabit.particles.simulation.sheets import write_demo
 
@@ -22,7 +25,13 @@ def real_data():
 @pytest.fixture(scope="session", autouse=True)
 def _own_settings():
     """A developer's own registry or service key must never reach a test."""
-    for name in ("MLFLOW_TRACKING_URI", "CLOUDHABIT_MODEL", "CLOUDHABIT_API_KEY"):
+    for name in (
+        "MLFLOW_TRACKING_URI",
+        "CLOUDHABIT_MODEL",
+        "CLOUDHABIT_API_KEY",
+        "CLOUDHABIT_JOBS",
+        "CLOUDHABIT_DEVICE",
+    ):
         os.environ.pop(name, None)
 
 
@@ -36,3 +45,36 @@ def demo_data(tmp_path_factory):
 @pytest.fixture(scope="session")
 def sheet_file(demo_data):
     return min(demo_data.glob("campaigns/*/*.png"))
+
+
+@pytest.fixture(scope="session")
+def sheets(tmp_path_factory, demo_data):
+    """The demo's sheets over and over, each made new by one pixel of its first frame."""
+    folder, originals = tmp_path_factory.mktemp("flight"), sorted(demo_data.glob("campaigns/*/*.png"))
+    for number in range(100):
+        image = Image.open(originals[number % len(originals)])
+        image.putpixel((1, 29), 100 + number)
+        image.save(folder / f"{number}.png", compress_level=1)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A tiny workspace after its first `dvc repro`. Tests work on copies."""
+    folder = tmp_path_factory.mktemp("pipeline") / "my flights é"
+    run("cloudhabit", "init", folder)
+    params = yaml.safe_load((folder / "params.yaml").read_text())
+    params["networks"] = ["alexnet", "vgg16"]
+    quick, tiny = params["profiles"]["quick"], {"image_size": 32, "epochs": 1, "samples_per_epoch": 640}
+    quick["simulate"] |= {"per_class": 60, "held_out": 10, "foreign": 20}
+    quick["train"] |= {"width": 0.125}
+    quick["budgets"] |= {"alexnet": tiny | {"image_size": 64}, "vgg16": tiny | {"epochs": 10}}
+    quick["teacher"] |= tiny
+    quick["student"] |= tiny
+    quick["gate"] |= {"min_macro_f1": 0.3, "min_recall": 0}
+    quick["experiments"] |= {"batch_sizes": [16, 32], "changes": {"epochs": 1, "samples_per_epoch": 64}}
+    (folder / "params.yaml").write_text(yaml.safe_dump(params))
+    assert "Running stage 'report'" in run("dvc", "repro", cwd=folder)
+    run(*GIT, "add", "--all", cwd=folder)
+    run(*GIT, "commit", "-m", "Train", cwd=folder)
+    return folder

@@ -5,15 +5,20 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import psutil
+
+GIT = ("git", "-c", "user.name=test", "-c", "user.email=test@localhost")
 
 
 def environment(**extra):
-    return os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"} | extra
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    return os.environ | path | {name: str(value) for name, value in extra.items()}
 
 
 def run(*command, cwd=None, status=0, **variables):
@@ -33,32 +38,62 @@ def run(*command, cwd=None, status=0, **variables):
 
 
 @contextmanager
-def serving(*arguments, cwd=None, **variables):
-    """A client of a real `cloudhabit serve` on loopback."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = ["cloudhabit", "serve", "--port", str(port), *arguments]
-    server = subprocess.Popen(command, cwd=cwd, env=environment(**variables), start_new_session=True)
+def started(*command, cwd=None, **variables):
+    """A program in the background. It and its children end with the block."""
+    process = subprocess.Popen(
+        list(map(str, command)),
+        cwd=cwd,
+        env=environment(**variables),
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
+    )
     try:
-        with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as client:
-            _wait_until_ready(client, server)
-            yield client
+        yield process
     finally:
-        server.terminate()
-        try:
-            server.wait(30)
-        except subprocess.TimeoutExpired:
-            os.killpg(server.pid, signal.SIGKILL)
-            raise
+        family = []
+        with suppress(psutil.NoSuchProcess):
+            family = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
+        process.kill()
+        for child in family:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        process.wait()
 
 
-def _wait_until_ready(client, server):
-    for _ in range(600):
-        assert server.poll() is None, "the server stopped"
-        try:
-            if client.get("/readyz").status_code == 200:
-                return
-        except httpx.TransportError:
-            pass
-        time.sleep(0.2)
-    raise TimeoutError("the server never became ready")
+def wait_for(condition, process=None, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert process is None or process.poll() is None, "the program stopped"
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.03)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(*arguments, command="serve", cwd=None, **variables):
+    """A client of a real `cloudhabit serve` or `cloudhabit label` on loopback, with its `process`."""
+    port = free_port()
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        started(
+            *("cloudhabit", command, "--port", port, *arguments),
+            cwd=cwd,
+            **dict.fromkeys(("XDG_STATE_HOME", "BENTOML_HOME", "TMPDIR"), scratch)
+            | {"CLOUDHABIT_WORKERS": 1}
+            | variables,
+        ) as server,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as client,
+    ):
+
+        def ready():
+            with suppress(httpx.TransportError):
+                return client.get("/readyz" if command == "serve" else "/").status_code == 200
+
+        wait_for(ready, server)
+        client.process = server
+        yield client

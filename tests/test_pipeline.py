@@ -7,7 +7,6 @@ from uuid import uuid4
 
 import pandas as pd
 import pytest
-import yaml
 from mlflow import MlflowClient
 from programs import run, serving
 
@@ -26,24 +25,8 @@ def client_of(workspace):
 
 
 @pytest.fixture(scope="module")
-def workspace(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pipeline") / "my flights é"
-    run("cloudhabit", "init", folder)
-    params = yaml.safe_load((folder / "params.yaml").read_text())
-    params["networks"] = ["alexnet", "vgg16"]
-    quick, tiny = params["profiles"]["quick"], {"image_size": 32, "epochs": 1, "samples_per_epoch": 640}
-    quick["simulate"] |= {"per_class": 60, "held_out": 10, "foreign": 20}
-    quick["train"] |= {"width": 0.125}
-    quick["budgets"] |= {"alexnet": tiny | {"image_size": 64}, "vgg16": tiny | {"epochs": 10}}
-    quick["teacher"] |= tiny
-    quick["student"] |= tiny
-    quick["gate"] |= {"min_macro_f1": 0.3, "min_recall": 0}
-    quick["experiments"] |= {"batch_sizes": [16, 32], "changes": {"epochs": 1, "samples_per_epoch": 64}}
-    (folder / "params.yaml").write_text(yaml.safe_dump(params))
-    assert {"train@alexnet", "train@vgg16", "distil", "report"} <= stages_run(run("dvc", "repro", cwd=folder))
-    run("git", "add", "--all", cwd=folder)
-    run("git", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "Train", cwd=folder)
-    return folder
+def workspace(trained, tmp_path_factory):
+    return shutil.copytree(trained, tmp_path_factory.mktemp("copy") / trained.name)
 
 
 def test_the_champion_classifies_every_frame(workspace):

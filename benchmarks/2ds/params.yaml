@@ -29,7 +29,7 @@ recipe:
   image_size: 64
   width: 0.25
   pooled_head: true
-  epochs: 8
+  epochs: 4
   batch_size: 32
   optimizer: adamw
   learning_rate: 0.003
@@ -45,7 +45,7 @@ profiles:
     train: {}
     budgets:
       alexnet: {}
-      vgg16: {}
+      vgg16: {epochs: 8}
       vgg19: {}
       resnet18:
         pretrained: timm/resnet18.a1_in1k

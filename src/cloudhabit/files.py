@@ -1,8 +1,10 @@
 """Writing files whole or not at all, and finding the ones that users mean."""
 
+import glob
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
@@ -20,7 +22,18 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        _remove(draft)
+
+
+def remove_drafts(path: Path) -> None:
+    """Clear away what killed processes left of their attempts to write `path`."""
+    for draft in path.parent.glob(f".*.{glob.escape(path.name)}"):
+        if draft.name.removesuffix(path.name).strip(".").isdigit():
+            _remove(draft)
+
+
+def _remove(draft: Path) -> None:
+    shutil.rmtree(draft) if draft.is_dir() else draft.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -5,11 +5,11 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-import cv2
+from cloudhabit.errors import InputError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -26,6 +26,12 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def keep_to_one_thread() -> None:
+    """Frames are too small to share among threads. Call it before numpy and OpenCV are imported."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+
+
 def ordered_map(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:
     """Like `map`. `work` is sent to each process once, so it may carry a model."""
     jobs = iter(jobs)
@@ -33,6 +39,7 @@ def ordered_map(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
     if workers == 1 or len(first) < MIN_JOBS:
         yield from map(work, chain(first, jobs))
         return
+    keep_to_one_thread()  # which the workers inherit
     # A forked child would inherit the locks of OpenCV's and Arrow's threads.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (work,))
     pending: deque[Future] = deque()
@@ -43,6 +50,10 @@ def ordered_map(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except BrokenExecutor:
+        raise InputError(
+            "A worker process was killed, perhaps for want of memory; run again with fewer"
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -50,7 +61,6 @@ def ordered_map(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
 def _start_worker(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
-    cv2.setNumThreads(1)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
 
 

@@ -28,16 +28,22 @@ def labelled(**changes):
 
 def test_frames_pass_and_each_kind_of_fault_names_its_row(sheet_file, tmp_path):
     frames, page = cloudhabit.extract(sheet_file), tmp_path / "check.html"
-    validate_frames(frames, page)
+    validate_frames([frames[:9], frames[9:]], page)
     assert "FAILS" not in page.read_text()
     frames.loc[2, "cutoff"] = 1.5
     frames.loc[4, "particle_id"] = frames.loc[5, "particle_id"]
     with pytest.raises(InputError) as failure:
-        validate_frames(frames.drop(columns="focus"), page)
+        validate_frames([frames.drop(columns="focus")], page)
     assert f"{sheet_file.name}, frame {frames.loc[2, 'particle_id']}: 1.5" in str(failure.value)
     assert "ids are unique (2 rows fail)" in str(failure.value)
     assert "'missing': ['focus']" in str(failure.value)
     assert frames.loc[2, "particle_id"] in page.read_text()
+
+
+def test_an_id_that_returns_in_a_later_chunk_is_caught(sheet_file, tmp_path):
+    frames = cloudhabit.extract(sheet_file)
+    with pytest.raises(InputError, match=r"ids are unique \(1 rows fail"):
+        validate_frames([frames[:9], frames[8:]], tmp_path / "check.html")
 
 
 @pytest.mark.parametrize(

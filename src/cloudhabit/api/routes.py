@@ -1,95 +1,181 @@
-"""The REST routes. They take bytes, and never fetch a URL or open a path that a request names."""
+"""The REST routes."""
 
-import io
+import tempfile
+import threading
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
-from pathlib import PureWindowsPath
+from pathlib import Path
 from typing import Annotated, Any
 
 import pyarrow as pa
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, UploadFile
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response, UploadFile
+from fastapi import Path as InPath
+from fastapi.responses import FileResponse, JSONResponse
 
-from cloudhabit import __version__
-from cloudhabit.api.settings import served_model
-from cloudhabit.models.runtime import Model
-from cloudhabit.particles.batch import Account, run_batch
-from cloudhabit.particles.flight import MAX_OFFSET_H, Flight
-from cloudhabit.particles.rows import MAX_PIXEL_SIZE_UM, Method
-from cloudhabit.particles.sources import Part, read_stream
+from cloudhabit.api import metrics, settings
+from cloudhabit.api.batching import BatchingModel
+from cloudhabit.api.jobs import Jobs
+from cloudhabit.api.schemas import Job, Options, Particles, Problem, ReplyOptions, Saliency, TableFormat
+from cloudhabit.api.uploads import name_of, parts_of, plan_run, write_download
+from cloudhabit.errors import InputError
+from cloudhabit.models.occlusion import occlusion_map
+from cloudhabit.particles.run import Run
+from cloudhabit.particles.sources import Part
 from cloudhabit.particles.tables.writing import iso_times
 
-MAX_PARTS = 2000
-MAX_ROWS = 100_000
+REFUSALS = {
+    400: "The body is not well-formed multipart data.",
+    401: "The key is missing or wrong.",
+    403: "No key is set, and the call comes from another machine or site.",
+    404: "There is no such job or frame.",
+    409: "The job is not in a state for this.",
+    411: "The body is chunked.",
+    413: "A limit is passed.",
+    422: "No file is usable, or a parameter is wrong.",
+    429: "The service is busy; see Retry-After.",
+    507: "The service's disk is full.",
+}
+FILES = {each.media_type: {"schema": {"type": "string", "format": "binary"}} for each in TableFormat}
 
-router = APIRouter(prefix="/v1")
-Served = Annotated[Model, Depends(served_model)]
+router = APIRouter(
+    prefix="/v1",
+    responses={status: {"model": Problem, "description": why} for status, why in REFUSALS.items()},
+)
+_working = threading.Semaphore(settings.MAX_WORKING)  # bounds the memory that requests take together
+
+
+async def _model(request: Request) -> BatchingModel:
+    return request.app.state.served.model
+
+
+async def _jobs(request: Request) -> Jobs:
+    return request.app.state.jobs
+
+
+ServedModel = Annotated[BatchingModel, Depends(_model)]
+Queue = Annotated[Jobs, Depends(_jobs)]
+
+
+def _job(job_id: Annotated[str, InPath(pattern="^[0-9a-f]{32}$")], jobs: Queue) -> Job:
+    if not (job := jobs.get(job_id)):
+        raise HTTPException(404, "There is no such job; finished ones are kept for a week")
+    return job
+
+
+KnownJob = Annotated[Job, Depends(_job)]
+
+
+@router.post("/particles", responses={200: {"model": Particles, "content": FILES}})
+def particles(
+    files: list[UploadFile], model: ServedModel, options: Annotated[ReplyOptions, Query()]
+) -> Response:
+    """The rows of `cloudhabit classify` for the uploaded files. Bad ones are listed in `errors`."""
+    run, tables = plan_run(map(name_of, files), model, options), []
+    with _working:
+        try:
+            for table in run.tables(_parts(files, options)):
+                if run.account.rows > settings.MAX_ROWS:
+                    raise HTTPException(
+                        413, f"The files hold over {settings.MAX_ROWS:,} frames; use /v1/jobs"
+                    )
+                tables.append(table)
+        except InputError as fault:
+            return JSONResponse({"detail": str(fault)} | _reply(run, model, []), 422)
+        finally:
+            metrics.SKIPPED.inc(len(run.account.errors))
+        for table in tables:
+            metrics.count_rows(table)
+        return (
+            _download(run, tables, options.format)
+            if options.format
+            else JSONResponse(_reply(run, model, tables))
+        )
+
+
+def _parts(files: list[UploadFile], options: Options) -> Iterator[Part]:
+    parts = (part for file in files for part in parts_of(name_of(file), file.file, options))
+    for count, part in enumerate(parts, 1):
+        if count > settings.MAX_PARTS:
+            raise HTTPException(413, f"The request holds over {settings.MAX_PARTS:,} pictures; use /v1/jobs")
+        yield part
+
+
+def _reply(run: Run, model: BatchingModel, tables: list[pa.Table]) -> dict[str, Any]:
+    rows = []
+    for table in tables:
+        rows += table.set_column(
+            table.schema.get_field_index("time"), "time", iso_times(table["time"])
+        ).to_pylist()
+    account = run.account
+    reply = {"model": model.card.label, "particles": rows, "errors": account.errors}
+    return reply | {"repeats": account.repeats, "warnings": account.warnings}
+
+
+def _download(run: Run, tables: list[pa.Table], layout: TableFormat) -> Response:
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, layout.file_name)
+        write_download(tables, run.schema, path, run.provenance, layout)
+        headers = {
+            "Content-Disposition": f'attachment; filename="{path.name}"',
+            "Cloudhabit-Skipped-Files": str(len(run.account.errors)),
+        }
+        return Response(path.read_bytes(), headers=headers, media_type=layout.media_type)
+
+
+@router.post("/saliency")
+def saliency(
+    files: list[UploadFile], model: ServedModel, particle_id: Annotated[str, Query(max_length=64)]
+) -> Saliency:
+    """Which parts of one frame of the uploaded files decide its habit, by covering each in turn."""
+    with _working:
+        for part in _parts(files, Options()):
+            try:
+                frames = [frame for frame in part.frames() if frame.particle_id == particle_id]
+            except InputError:
+                continue
+            if frames:
+                best, falls = occlusion_map(model.inner, frames[0].levels)
+                return Saliency(
+                    model=model.card.label, habit=model.card.classes[best], saliency=falls.round(3).tolist()
+                )
+    raise HTTPException(404, "The files hold no frame with that particle_id")
+
+
+@router.post("/jobs", status_code=202)
+def submit_job(
+    files: list[UploadFile], jobs: Queue, options: Annotated[Options, Query()], response: Response
+) -> Job:
+    """Classify an archive, or any other files, in the background."""
+    try:
+        job = jobs.submit([(name_of(file), file.file) for file in files], options)
+    except OSError as error:
+        raise HTTPException(507, f"The upload cannot be stored: {error.strerror}") from None
+    response.headers["Location"] = f"/v1/jobs/{job.id}"
+    return job
+
+
+@router.get("/jobs/{job_id}")
+def job_state(job: KnownJob) -> Job:
+    """A job's state and progress."""
+    return job
+
+
+@router.get("/jobs/{job_id}/table", response_class=FileResponse, responses={200: {"content": FILES}})
+def job_table(job: KnownJob, jobs: Queue, format: TableFormat = TableFormat.csv) -> FileResponse:
+    """A finished job's table."""
+    if job.state != "done":
+        raise HTTPException(409, job.detail or f"The job is {job.state}; ask again when it is done")
+    return FileResponse(jobs.table(job, format), media_type=format.media_type, filename=format.file_name)
+
+
+@router.delete("/jobs/{job_id}", status_code=204)
+def delete_job(job: KnownJob, jobs: Queue) -> None:
+    """Delete a finished job and its table."""
+    if job.state not in ("done", "failed"):
+        raise HTTPException(409, f"The job is {job.state}; delete it when it has ended")
+    jobs.remove(job)
 
 
 @router.get("/models")
-def models(model: Served) -> dict[str, Any]:
+def models(model: ServedModel) -> dict[str, Any]:
     """The card of each model that is being served."""
     return {"models": [{"model": model.card.label} | model.card.model_dump()]}
-
-
-@router.post("/particles")
-def particles(
-    files: list[UploadFile],
-    model: Served,
-    campaign: Annotated[str | None, Query(max_length=200)] = None,
-    utc_offset: Annotated[float | None, Query(ge=-MAX_OFFSET_H, le=MAX_OFFSET_H)] = None,
-    pixel_size_um: Annotated[float | None, Query(gt=0, le=MAX_PIXEL_SIZE_UM)] = None,
-) -> JSONResponse:
-    """The rows of `cloudhabit classify` for the uploaded files. If none is usable, the status is 422."""
-    method, flight, account = Method(model, pixel_size_um), Flight(utc_offset), Account()
-    rows: list[dict[str, Any]] = []
-    tables = run_batch(_parts(files, campaign), method, account)
-    for table in flight.place(tables, flight.schema(method.columns), account.warnings):
-        if account.rows > MAX_ROWS:
-            raise HTTPException(413, f"The files hold over {MAX_ROWS:,} frames; send fewer at a time")
-        rows += _plain_rows(table)
-    reply = {"model": model.card.label, "particles": rows, "errors": account.errors}
-    return JSONResponse(
-        reply | {"repeats": account.repeats, "warnings": account.warnings}, 200 if rows else 422
-    )
-
-
-def _parts(files: list[UploadFile], campaign: str | None) -> Iterator[Part]:
-    count = 0
-    for file in files:
-        origin = Part(PureWindowsPath(file.filename or "upload").name, campaign)
-        for part in read_stream(partial(io.BytesIO, file.file.read()), origin):
-            if (count := count + 1) > MAX_PARTS:
-                raise HTTPException(
-                    413, f"The request holds over {MAX_PARTS:,} pictures; send fewer at a time"
-                )
-            yield replace(part, campaign=campaign or part.campaign)
-
-
-def _plain_rows(table: pa.Table) -> list[dict[str, Any]]:
-    return table.set_column(
-        table.schema.get_field_index("time"), "time", iso_times(table["time"])
-    ).to_pylist()
-
-
-def _explain(_: Any, error: Exception) -> JSONResponse:
-    """FastAPI's own reply repeats the input, which may be a whole upload."""
-    faults = error.errors() if isinstance(error, RequestValidationError) else []
-    detail = "; ".join(f"{'.'.join(map(str, fault['loc'][:2]))}: {fault['msg']}" for fault in faults)
-    return JSONResponse(
-        {"detail": f"{detail}. Send the files as multipart form data, in the field 'files'."}, 422
-    )
-
-
-# FastAPI's documentation pages load scripts from other hosts.
-app = FastAPI(title="cloudhabit", version=__version__, docs_url=None, redoc_url=None)
-app.include_router(router)
-app.add_exception_handler(RequestValidationError, _explain)
-
-
-@app.get("/", include_in_schema=False)
-def index() -> dict[str, Any]:
-    """Stands in for BentoML's own page, which loads a tag manager."""
-    return {"service": "cloudhabit", "routes": ["POST /v1/particles", "GET /v1/models", "GET /openapi.json"]}

@@ -1,32 +1,46 @@
 """Starting the service."""
 
 import os
-import socket
+import tempfile
 from pathlib import Path
 
 import bentoml
 
+from cloudhabit.api import settings
 from cloudhabit.api.guard import is_loopback
-from cloudhabit.api.settings import KEY_VARIABLE, MODEL_VARIABLE, api_key
+from cloudhabit.api.ports import listen
+from cloudhabit.devices import DEVICE_VARIABLE, Device
 from cloudhabit.errors import InputError
-from cloudhabit.models.runtime import load_model
-from cloudhabit.ops.references import bundle_folder
+from cloudhabit.ops.references import bundle_folder, load_on, workers_for
 from cloudhabit.terminal import say
 
+MAX_DEFAULT_WORKERS = 4
 
-def run_server(reference: str | None, host: str, port: int) -> None:
+
+def run_server(reference: str | None, host: str, port: int, device: Device, workers: int | None) -> None:
     """Serve until stopped. BentoML restarts a failing worker for ever, so faults are sought first."""
-    if not is_loopback(host) and not api_key():
-        raise InputError(f"Other machines could reach {host}, so set {KEY_VARIABLE} to a secret first")
-    host = socket.gethostbyname(host)
-    try:
-        socket.create_server((host, port)).close()
-    except OSError as error:
+    if not is_loopback(host) and not settings.api_key():
         raise InputError(
-            f"Cannot listen on {host}:{port} ({os.strerror(error.errno or 0)}); choose another"
-        ) from None
+            f"Other machines could reach {host}, so set {settings.KEY_VARIABLE} to a secret first"
+        )
+    with listen(host, port) as probe:
+        host = probe.getsockname()[0]
+    jobs = settings.jobs_folder(port)
+    jobs.mkdir(0o700, parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=jobs).close()
     with bundle_folder(reference) as folder:
-        say(f"Serving {load_model(folder).card.label} at http://{host}:{port}")
-        os.environ[MODEL_VARIABLE] = str(folder.resolve())
+        model = load_on(device, folder)
+        os.environ |= {
+            settings.MODEL_VARIABLE: reference or "",
+            settings.BUNDLE_VARIABLE: str(folder.resolve()),
+            settings.JOBS_VARIABLE: str(jobs),
+            settings.WORKERS_VARIABLE: str(workers or min(workers_for(model), MAX_DEFAULT_WORKERS)),
+            DEVICE_VARIABLE: device,
+        }
+        if (reference or "").startswith("models:"):
+            from cloudhabit.ops.store import store_uri
+
+            os.environ["MLFLOW_TRACKING_URI"] = store_uri()  # the workers run in another folder
+        say(f"Serving {model.card.label} at http://{host}:{port}")
         service = "cloudhabit.api.service:Cloudhabit"
         bentoml.serve(service, host=host, port=port, working_dir=str(Path(__file__).parent), blocking=True)

@@ -1,19 +1,31 @@
 """The service's settings. They come by the environment, for BentoML starts the workers."""
 
 import os
-from functools import cache
-
-from cloudhabit.models.runtime import Model
-from cloudhabit.ops.references import open_model
+from pathlib import Path
 
 MODEL_VARIABLE = "CLOUDHABIT_MODEL"
 KEY_VARIABLE = "CLOUDHABIT_API_KEY"
+JOBS_VARIABLE = "CLOUDHABIT_JOBS"
+WORKERS_VARIABLE = "CLOUDHABIT_WORKERS"
+# The server fetches the model once, so that a worker can start while the registry is down.
+BUNDLE_VARIABLE = "CLOUDHABIT_FIRST_BUNDLE"
 
-
-@cache
-def served_model() -> Model:
-    return open_model(os.environ.get(MODEL_VARIABLE))
+MAX_REQUEST_BYTES = 64 * 2**20
+MAX_PARTS = 2000
+MAX_ROWS = 20_000
+MAX_JOB_BYTES = 2 * 2**30
+MAX_WAITING_JOBS = 16
+MAX_STALL_S = 30
+# For each worker process.
+MAX_WORKING = 4
+MAX_ADMITTED = 32
 
 
 def api_key() -> str:
     return os.environ.get(KEY_VARIABLE, "")
+
+
+def jobs_folder(port: int = 3000) -> Path:
+    """Each port has its own, so that two services never take each other's jobs."""
+    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+    return Path(os.environ.get(JOBS_VARIABLE) or state / "cloudhabit" / f"jobs-{port}").absolute()

@@ -1,10 +1,13 @@
 """`cloudhabit experiment`."""
 
+import os
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
+from cloudhabit.cli.particles import DeviceOption
+from cloudhabit.devices import DEVICE_VARIABLE, Device
 from cloudhabit.errors import require
 from cloudhabit.terminal import say
 
@@ -24,12 +27,14 @@ def experiment(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change the recipe, as in epochs=5."),
     ] = None,
+    device: DeviceOption = Device.auto,
 ) -> None:
     """Run one of the paper's experiments in a workspace, and log it to MLflow."""
     require("timm", "train")
     from cloudhabit.ops.experiments import run_experiment
     from cloudhabit.ops.params import read_params
 
+    os.environ[DEVICE_VARIABLE] = device
     changes = {key: value for key, _, value in (setting.partition("=") for setting in settings or [])}
     table, figure = run_experiment(name.value, read_params(), changes)
     print(table.round(3).to_string(index=False))

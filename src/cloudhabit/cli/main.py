@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from cloudhabit import __version__
-from cloudhabit.cli import experiment, models, particles, report, serve, workspace
+from cloudhabit.cli import experiment, label, models, particles, report, serve, workspace
 from cloudhabit.terminal import plain_errors
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
@@ -13,6 +13,8 @@ app.command()(particles.extract)
 app.command()(particles.classify)
 app.command()(report.report)
 app.command()(workspace.init)
+app.command()(label.label)
+app.command()(workspace.retrain)
 app.command()(experiment.experiment)
 app.command()(serve.serve)
 app.add_typer(models.app, name="models")

@@ -20,14 +20,49 @@ def list_models() -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from cloudhabit.ops.registry import open_registry
+    from cloudhabit.ops.registry import WITHDRAWN, open_registry
 
     fixed = (Column(name, no_wrap=True) for name in ("model", "version", "alias"))
     table = Table(*fixed, "trained on", "gate F1", "gate", box=None, pad_edge=False)
     for each in open_registry().versions():
         tags = (each.tags.get(name, "") for name in ("trained_on", "gate_macro_f1", "gate"))
-        table.add_row(each.name, str(each.number), ", ".join(each.aliases), *tags)
+        table.add_row(
+            each.name,
+            str(each.number),
+            ", ".join(each.aliases) or "withdrawn" * (WITHDRAWN in each.tags),
+            *tags,
+        )
     Console(markup=False, highlight=False).print(table if table.rows else "The registry holds no model yet.")
+
+
+@app.command()
+def promote(
+    model: Annotated[str, typer.Argument(metavar="REF", help="A version, such as models:/habit-vgg16/3.")],
+    force: Annotated[bool, typer.Option("--force", help="Even if the gate refused it.")] = False,
+) -> None:
+    """Make a version the champion. A service that follows the alias switches to it."""
+    require("mlflow", "registry")
+    from cloudhabit.ops.references import open_model
+    from cloudhabit.ops.registry import open_registry
+
+    registry = open_registry()
+    version = registry.resolve(model)
+    if (verdict := version.tags.get("gate", "never judged")) != "passed" and not force:
+        raise InputError(
+            f"{version.name} version {version.number} was {verdict}. --force promotes it anyway."
+        )
+    open_model(model, "cpu")  # a damaged bundle must not become the champion
+    registry.promote(version)
+    say(f"{version.name} version {version.number} is the champion")
+
+
+@app.command()
+def rollback(name: Annotated[str, typer.Argument(help="A registered model.")] = "habit-vgg16") -> None:
+    """Make the champion before this one the champion again."""
+    require("mlflow", "registry")
+    from cloudhabit.ops.registry import open_registry
+
+    say(f"{name} version {open_registry().roll_back(name).number} is the champion again")
 
 
 @app.command()

@@ -1,15 +1,20 @@
 """`cloudhabit extract` and `cloudhabit classify`."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cloudhabit.terminal import progress, say
+from cloudhabit.devices import DEVICE_VARIABLE, Device
+from cloudhabit.parallel import keep_to_one_thread
+from cloudhabit.terminal import say
 
 if TYPE_CHECKING:
     from cloudhabit.models.runtime import Model
+    from cloudhabit.particles.batch import Account
 
 SOME_FILES_SKIPPED = 3
 TABLE_SUFFIXES = (".csv", ".parquet", ".nc")
@@ -23,6 +28,8 @@ class Layout(StrEnum):
 def _table_path(path: Path) -> Path:
     if path.suffix.lower() not in TABLE_SUFFIXES:
         raise typer.BadParameter(f"the name must end in one of {', '.join(TABLE_SUFFIXES)}")
+    if path.is_dir() and path.suffix.lower() != ".parquet":
+        raise typer.BadParameter("it is a folder")
     return path
 
 
@@ -38,9 +45,7 @@ Paths = Annotated[
 ]
 Output = Annotated[
     Path,
-    typer.Option(
-        "--output", "-o", dir_okay=False, callback=_table_path, help="A .csv, .parquet or .nc file."
-    ),
+    typer.Option("--output", "-o", callback=_table_path, help="A .csv, .parquet or .nc file."),
 ]
 MODEL_HELP = (
     "A bundle's folder, or an address such as models:/habit-vgg16@champion. Default: the bundled model."
@@ -78,6 +83,18 @@ Tolerance = Annotated[
 ]
 
 
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Work on this Dask cluster. A .parquet output is then a folder."),
+]
+Watch = Annotated[
+    bool, typer.Option("--watch", help="Keep the table up to date as files land, until Ctrl-C.")
+]
+DeviceOption = Annotated[
+    Device, typer.Option(envvar=DEVICE_VARIABLE, case_sensitive=False, help="Where the network runs.")
+]
+
+
 def extract(
     paths: Paths,
     output: Output,
@@ -88,10 +105,15 @@ def extract(
     state_tolerance: Tolerance = None,
     pixel_size: PixelSize = None,
     workers: Workers = None,
+    scheduler: Scheduler = None,
+    watch: Watch = False,
 ) -> None:
     """Write one row per frame, with its time and geometry."""
-    options = _options(crops, utc_offset, state, state_variable, state_tolerance, pixel_size, workers)
-    _write(paths, None, output, Layout.cloudhabit, options)
+    keep_to_one_thread()
+    options = _options(
+        crops, utc_offset, state, state_variable, state_tolerance, pixel_size, workers, scheduler
+    )
+    _write(paths, None, output, Layout.cloudhabit, watch, options)
 
 
 def classify(
@@ -106,16 +128,25 @@ def classify(
     state_tolerance: Tolerance = None,
     pixel_size: PixelSize = None,
     workers: Workers = None,
+    scheduler: Scheduler = None,
+    watch: Watch = False,
+    device: DeviceOption = Device.auto,
+    fp32: Annotated[bool, typer.Option("--fp32", help="Use the model's slower 32-bit form.")] = False,
 ) -> None:
     """Write one row per frame, with its time, geometry and habit."""
+    keep_to_one_thread()
     from cloudhabit.ops.references import open_model
 
     if layout is Layout.cocpit and output.suffix.lower() != ".csv":
         raise typer.BadParameter(
             "COCPIT's format is CSV, so the output must end in .csv", param_hint="--format"
         )
-    options = _options(crops, utc_offset, state, state_variable, state_tolerance, pixel_size, workers)
-    _write(paths, open_model(model), output, layout, options)
+    if scheduler and device is Device.auto:  # a GPU here says nothing of the workers' machines
+        device = Device.cpu
+    options = _options(
+        crops, utc_offset, state, state_variable, state_tolerance, pixel_size, workers, scheduler
+    )
+    _write(paths, open_model(model, device, fp32), output, layout, watch, options)
 
 
 def _options(
@@ -126,9 +157,8 @@ def _options(
     tolerance_s: float | None,
     pixel_size_um: float | None,
     workers: int | None,
+    scheduler: str | None,
 ) -> dict[str, Any]:
-    from cloudhabit.parallel import usable_cores
-
     hours = dict(map(_parse_offset, offsets or []))
     options = {
         "crops": crops,
@@ -138,7 +168,8 @@ def _options(
         "state_variables": variables,
         "state_tolerance_s": tolerance_s,
         "pixel_size_um": pixel_size_um,
-        "workers": workers or usable_cores(),
+        "workers": workers,
+        "scheduler": scheduler,
     }
     return {name: value for name, value in options.items() if value is not None}
 
@@ -153,19 +184,45 @@ def _parse_offset(text: str) -> tuple[str, float]:
 
 
 def _write(
-    paths: list[Path], model: "Model | None", output: Path, layout: Layout, options: dict[str, Any]
+    paths: list[Path],
+    model: "Model | None",
+    output: Path,
+    layout: Layout,
+    watch: bool,
+    options: dict[str, Any],
 ) -> None:
     from cloudhabit.ops.calls import plan
-    from cloudhabit.particles.tables.writing import write_table
+    from cloudhabit.ops.references import workers_for
+    from cloudhabit.particles import saving
 
     if output.resolve() in (path.resolve() for path in (*paths, *options.get("state", ()))):
         raise typer.BadParameter("it would overwrite an input", param_hint="--output")
-    run = plan(paths, model, **options)
+    if watch and (missing := [path for path in paths if not path.is_dir()]):
+        raise typer.BadParameter(f"{missing[0]} is no folder", param_hint="--watch")
+    run = plan(paths, model, **{"workers": workers_for(model)} | options)
+    target = saving.Output(output, layout is Layout.cocpit, partitioned="scheduler" in options)
+    written = f"rows to {output}" + (f" with {model.card.label}" if model else "")
+    if watch:
+        _follow(saving.watch(run, target), written)
+        return
     try:
-        write_table(run.tables(progress), run.schema, output, run.provenance, cocpit=layout is Layout.cocpit)
+        saving.save(run, target)
     finally:
         for notice in run.account.notices():
             say(notice)
-    say(f"Wrote {run.account.rows:,} rows to {output}" + (f" with {model.card.label}" if model else ""))
+    say(f"Wrote {run.account.rows:,} {written}")
     if run.account.errors:
         raise typer.Exit(SOME_FILES_SKIPPED)
+
+
+def _follow(accounts: Iterable["Account"], written: str) -> None:
+    say("Watching. A file that is skipped is tried again when it changes. Stop with Ctrl-C.")
+    told: set[str] = set()
+    with suppress(KeyboardInterrupt):
+        for account in accounts:
+            for notice in account.notices():
+                if notice not in told:
+                    say(notice)
+            told = set(account.notices())
+            if account.rows:
+                say(f"Wrote {account.rows:,} {written}")

@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
-from cloudhabit.cli.particles import MODEL_HELP
+from cloudhabit.cli.particles import MODEL_HELP, DeviceOption
+from cloudhabit.devices import Device
 from cloudhabit.errors import require
+from cloudhabit.parallel import keep_to_one_thread
 
 
 def serve(
@@ -16,9 +18,17 @@ def serve(
         str, typer.Option(help="Any address but loopback needs CLOUDHABIT_API_KEY.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 3000,
+    device: DeviceOption = Device.auto,
+    workers: Annotated[
+        int | None,
+        typer.Option(
+            min=1, envvar="CLOUDHABIT_WORKERS", help="Processes to use.", show_default="all cores, up to 4"
+        ),
+    ] = None,
 ) -> None:
-    """Serve a model over REST, with BentoML."""
+    """Serve a model over REST and on a web page, with BentoML."""
     require("bentoml", "serve")
+    keep_to_one_thread()
     from cloudhabit.api.server import run_server
 
-    run_server(model, host, port)
+    run_server(model, host, port, device, workers)

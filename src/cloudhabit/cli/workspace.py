@@ -1,4 +1,4 @@
-"""`cloudhabit init`."""
+"""`cloudhabit init` and `cloudhabit retrain`."""
 
 import shlex
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cloudhabit.errors import require
+from cloudhabit.errors import InputError, require
 from cloudhabit.terminal import say
 
 
@@ -27,3 +27,22 @@ def init(
 
     create_workspace(folder, campaigns, labels)
     say(f"The workspace is ready. Next:\n  cd {shlex.quote(str(folder))}\n  dvc repro")
+
+
+def retrain(
+    release: Annotated[
+        bool, typer.Option("--release", help="Register the models, crown those that pass, and push to DVC.")
+    ] = False,
+    labels: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="Copy these labels into data/labels first."),
+    ] = None,
+) -> None:
+    """Pull, train, and hold the result against the champion, as CI does. A refused model is exit 1."""
+    require("dvc", "train")
+    from cloudhabit.ops import layout, retraining
+
+    objections = retraining.retrain(release, labels)
+    say(f"The comparison with the champion is in {layout.SUMMARY}")
+    if objections:
+        raise InputError(f"The gate refused the new model: {'; '.join(objections)}")

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import logging
 import shutil
 import warnings
 from pathlib import Path
@@ -11,12 +12,20 @@ import torch
 
 from cloudhabit.learning.architectures import Classifier
 from cloudhabit.learning.datasets import Dataset
+from cloudhabit.learning.metrics import score
+from cloudhabit.learning.quantising import quantise
+from cloudhabit.learning.recipe import Recipe
 from cloudhabit.learning.runs import load_network
 from cloudhabit.learning.training import inputs_for
-from cloudhabit.models.card import Calibration, Card, Preprocessing, write_card
-from cloudhabit.models.runtime import ONNX_FILE, WEIGHTS_FILE, Model
+from cloudhabit.models.appearance import usual_ranges
+from cloudhabit.models.card import Calibration, Card, Int8, Preprocessing, write_card
+from cloudhabit.models.runtime import INT8_FILE, ONNX_FILE, WEIGHTS_FILE, Model
+
+log = logging.getLogger(__name__)
 
 OPSET = 17
+CALIBRATION_PICTURES, RANGE_PICTURES = 128, 2000
+MAX_INT8_LOSS = 0.01  # of accuracy on the validation split
 MAX_EXPORT_ERROR = 0.01  # in logits
 
 
@@ -34,6 +43,7 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: str, folder: Path
         preprocessing=Preprocessing(method=recipe.preprocessing, size=recipe.image_size),
         calibration=Calibration(temperature=record.temperature),
         data=record.data,
+        input_ranges=usual_ranges(_training_inputs(dataset, recipe, RANGE_PICTURES)),
         scores=record.scores,
         onnx_sha256=hashlib.sha256(onnx).hexdigest(),
     )
@@ -43,10 +53,39 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: str, folder: Path
     exported = Model(card, onnx).logits(images) * record.temperature
     np.testing.assert_allclose(exported, expected, rtol=1e-3, atol=MAX_EXPORT_ERROR)
     folder.mkdir(parents=True, exist_ok=True)
+    card = _add_int8(
+        Model(card, onnx), _training_inputs(dataset, recipe, CALIBRATION_PICTURES), dataset, folder
+    )
     (folder / ONNX_FILE).write_bytes(onnx)
     shutil.copyfile(run / WEIGHTS_FILE, folder / WEIGHTS_FILE)
     write_card(card, folder)
     return card
+
+
+def _training_inputs(dataset: Dataset, recipe: Recipe, count: int) -> np.ndarray:
+    """Up to `count` real pictures, and as many simulated ones."""
+    train = dataset.split("train")
+    real, simulated = (train.take(train.is_real == wanted).sample(count) for wanted in (True, False))
+    return inputs_for(real.images + simulated.images, recipe).numpy()
+
+
+def _add_int8(exact: Model, inputs: np.ndarray, dataset: Dataset, folder: Path) -> Card:
+    """Write the int8 form, and return a card with its scores, unless it costs too much accuracy."""
+    quick = Model(exact.card, quantise(exact.weights, inputs))
+    validation, test = dataset.for_scoring("validation"), dataset.for_scoring("test")
+    before, after = (model.probabilities(validation.images) for model in (exact, quick))
+    scores = {"validation": score(validation, after), "test": score(test, quick.probabilities(test.images))}
+    change = scores["validation"]["accuracy"] - score(validation, before)["accuracy"]
+    if change < -MAX_INT8_LOSS:
+        log.warning("%s stays fp32, since int8 costs it %.1f points", exact.card.name, -100 * change)
+        return exact.card
+    (folder / INT8_FILE).write_bytes(quick.weights)
+    int8 = Int8(
+        sha256=hashlib.sha256(quick.weights).hexdigest(),
+        same_answers=float(np.mean(before.argmax(axis=1) == after.argmax(axis=1))),
+        accuracy_change=change,
+    )
+    return exact.card.model_copy(update={"int8": int8, "scores": scores})
 
 
 def _to_onnx(network: Classifier, size: int) -> bytes:

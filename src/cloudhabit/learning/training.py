@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from cloudhabit.devices import use_cuda, wanted_device
 from cloudhabit.errors import InputError
 from cloudhabit.learning.architectures import Classifier, build
 from cloudhabit.learning.augmentation import augment
@@ -44,7 +45,12 @@ class Trained:
 
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device("cuda" if use_cuda(wanted_device()) else "cpu")
+
+
+def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
+    """From pinned memory, the copy to a GPU overlaps with its work."""
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
 def lesson_from(dataset: Dataset, recipe: Recipe) -> Lesson:
@@ -81,7 +87,9 @@ def train(lesson: Lesson, validation: Dataset, recipe: Recipe) -> Trained:
             progress = (epoch + (step + 0.5) / len(batches)) / recipe.epochs
             for group in groups:
                 group["lr"] = rate * (_cosine(progress) if recipe.schedule == "cosine" else 1)
-            sums += _step(network, optimizers, inputs[batch].to(device), targets[batch].to(device), recipe)
+            sums += _step(
+                network, optimizers, send(inputs[batch], device), send(targets[batch], device), recipe
+            )
         loss, accuracy = (sums / len(batches)).tolist()
         if not math.isfinite(loss):
             raise InputError(f"{recipe.network} diverged in epoch {epoch + 1}; lower its learning_rate")
@@ -110,7 +118,7 @@ def predict(network: Classifier, inputs: torch.Tensor, batch_size: int = 64) -> 
     network.eval()
     device = next(network.parameters()).device
     with _mixed_precision(device):
-        logits = [network(batch.to(device)).float().cpu() for batch in inputs.split(batch_size)]
+        logits = [network(send(batch, device)).float().cpu() for batch in inputs.split(batch_size)]
     return torch.cat(logits).double().numpy()
 
 

@@ -42,6 +42,14 @@ class TrainingData(_Record):
     labelled_by: dict[str, int] = {}  # training pictures, by who labelled them
 
 
+class Int8(_Record):
+    """The model's 8-bit form, and how it compares with the 32-bit one on the validation split."""
+
+    sha256: str
+    same_answers: float
+    accuracy_change: float
+
+
 class Card(_Record):
     format_version: int = FORMAT_VERSION
     name: str
@@ -52,14 +60,20 @@ class Card(_Record):
     preprocessing: Preprocessing
     calibration: Calibration = Calibration()
     data: TrainingData
+    input_ranges: dict[str, tuple[float, float]] = {}  # see appearance.py
     scores: dict[str, Any] = {}
     onnx_sha256: str = ""
+    int8: Int8 | None = None
+
+    @property
+    def served_sha256(self) -> str:
+        return self.int8.sha256 if self.int8 else self.onnx_sha256
 
     @property
     def label(self) -> str:
         """Names these very weights, wherever they were loaded from."""
         caveat = " (trained on simulation alone)" if self.data.origin == "simulated" else ""
-        return f"{self.name}:{self.onnx_sha256[:8]}{caveat}"
+        return f"{self.name}:{self.served_sha256[:8]}{caveat}"
 
 
 def write_card(card: Card, folder: Path) -> None:

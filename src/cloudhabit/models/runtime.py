@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
 import onnxruntime
@@ -14,9 +15,9 @@ from cloudhabit.models.card import Card, read_card
 from cloudhabit.models.preprocessing import preprocess
 
 ONNX_FILE = "model.onnx"
+INT8_FILE = "model.int8.onnx"
 WEIGHTS_FILE = "weights.safetensors"
 BUNDLED_HABIT_MODEL = Path(__file__).parent / "bundled" / "habit"
-BATCH_SIZE = 16  # larger batches spill out of the CPU's cache and run slower
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -27,27 +28,31 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True)
 class Model:
     card: Card
-    onnx: bytes
+    weights: bytes
+    batch_size: ClassVar[int] = 8  # larger batches spill out of the CPU's cache and run slower
+    max_workers: ClassVar[int | None] = None  # how many processes should share it, unless the user says
 
-    def __reduce__(self) -> tuple:
+    def __reduce__(self) -> tuple[Any, ...]:
         # Each worker process starts its own session.
-        return Model, (self.card, self.onnx)
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
 
     @cached_property
     def _session(self) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # work is spread over processes instead
-        return onnxruntime.InferenceSession(self.onnx, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(self.weights, options, providers=["CPUExecutionProvider"])
+
+    def run(self, inputs: np.ndarray) -> np.ndarray:
+        """The network's own logits for one preprocessed batch."""
+        return self._session.run(None, {"images": inputs})[0]
 
     def logits(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """Calibrated logits: one for each class, and one more if the model can decline."""
         feed = self.card.preprocessing
         logits = np.empty((len(images), len(self.card.classes) + self.card.can_decline))
-        for start in range(0, len(images), BATCH_SIZE):
-            part = slice(start, start + BATCH_SIZE)
-            logits[part] = self._session.run(
-                None, {"images": preprocess(images[part], feed.method, feed.size)}
-            )[0]
+        for start in range(0, len(images), self.batch_size):
+            part = slice(start, start + self.batch_size)
+            logits[part] = self.run(preprocess(images[part], feed.method, feed.size))
         return logits / self.card.calibration.temperature
 
     def probabilities(self, images: Sequence[np.ndarray]) -> np.ndarray:
@@ -55,11 +60,14 @@ class Model:
         return softmax(self.logits(images)[:, : len(self.card.classes)])
 
 
-def load_model(folder: Path) -> Model:
+def load_model(folder: Path, fp32: bool = False) -> Model:
+    """The bundle's int8 form if it has one, unless `fp32` is asked for."""
     card = read_card(folder)
-    path = folder / ONNX_FILE
+    if fp32:
+        card = card.model_copy(update={"int8": None})
+    path = folder / (INT8_FILE if card.int8 else ONNX_FILE)
     onnx = path.read_bytes() if path.is_file() else b""
-    if hashlib.sha256(onnx).hexdigest() != card.onnx_sha256:
+    if hashlib.sha256(onnx).hexdigest() != card.served_sha256:
         raise InputError(
             f"{path} is missing, or is not the file that the card names; copy or export the model again"
         )

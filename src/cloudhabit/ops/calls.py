@@ -3,15 +3,18 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from cloudhabit.errors import InputError
+from cloudhabit.errors import InputError, require
 from cloudhabit.models.runtime import Model
 from cloudhabit.ops.references import open_model
+from cloudhabit.parallel import ordered_map
 from cloudhabit.particles.aircraft.join import TOLERANCE_S, read_state
+from cloudhabit.particles.batch import Mapper
 from cloudhabit.particles.flight import Flight
 from cloudhabit.particles.rows import MAX_PIXEL_SIZE_UM, Method
 from cloudhabit.particles.run import Run
@@ -31,9 +34,16 @@ def extract(paths: Paths, **options: Any) -> "pd.DataFrame":
     return _collect(plan(paths, None, **options))
 
 
-def classify(paths: Paths, model: str | os.PathLike | None = None, **options: Any) -> "pd.DataFrame":
+def classify(
+    paths: Paths,
+    model: str | os.PathLike | None = None,
+    *,
+    device: str | None = None,
+    fp32: bool = False,
+    **options: Any,
+) -> "pd.DataFrame":
     """As `extract`, with habits from a bundle's folder, a registry address or the bundled model."""
-    return _collect(plan(paths, open_model(model), **options))
+    return _collect(plan(paths, open_model(model, device, fp32), **options))
 
 
 def plan(
@@ -48,6 +58,7 @@ def plan(
     pixel_size_um: float | None = None,
     crops: str | os.PathLike | None = None,
     workers: int = 1,
+    scheduler: str | None = None,
 ) -> Run:
     """A run that is ready to start. With several `workers`, a script needs the usual `__main__` guard."""
     if pixel_size_um is not None and not 0 < pixel_size_um <= MAX_PIXEL_SIZE_UM:
@@ -60,7 +71,16 @@ def plan(
     aircraft = read_state(state_files, state_variables) if state_files else None
     flight = Flight(utc_offset, utc_offsets or {}, aircraft, state_tolerance_s)
     method = Method(model, pixel_size_um, Path(crops) if crops else None)
-    return Run(_paths(paths), method, flight, workers)
+    return Run(_paths(paths), method, flight, _mapper(workers, scheduler))
+
+
+def _mapper(workers: int, scheduler: str | None) -> Mapper:
+    if not scheduler:
+        return partial(ordered_map, workers=workers)
+    require("distributed", "cluster")
+    from cloudhabit.cluster import cluster_map
+
+    return partial(cluster_map, address=scheduler)
 
 
 def _paths(paths: Paths) -> list[Path]:

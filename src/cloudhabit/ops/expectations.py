@@ -60,6 +60,16 @@ def _finding(claim: str, result: Any, names: pd.Series) -> Finding:
     )
 
 
+def merge(findings: Sequence[Finding]) -> list[Finding]:
+    """One finding for each claim, from those on several runs of rows."""
+    merged: dict[str, Finding] = {}
+    for new in findings:
+        old = merged.get(new.claim, Finding(new.claim, True))
+        examples = tuple(dict.fromkeys(old.examples + new.examples))[:ROWS_ON_PAGE]
+        merged[new.claim] = Finding(new.claim, old.holds and new.holds, old.count + new.count, examples)
+    return list(merged.values())
+
+
 def conclude(title: str, findings: Sequence[Finding], path: Path, summary: str) -> None:
     """Write the page, whose `summary` is HTML, and stop if anything failed."""
     failed = [finding for finding in findings if not finding.holds]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cloudhabit.learning.datasets import Dataset
-from cloudhabit.learning.metrics import score
+from cloudhabit.learning.metrics import Scores, score
 from cloudhabit.models.runtime import Model
 from cloudhabit.ops.params import Gate
 
@@ -17,6 +17,8 @@ class Verdict:
     count: int
     macro_f1: float | None = None
     champion_macro_f1: float | None = None
+    scores: Scores | None = None
+    champion_scores: Scores | None = None
 
     @property
     def summary(self) -> str:
@@ -33,30 +35,32 @@ def judge(candidate: Model, champion: Model | None, dataset: Dataset, floors: Ga
         lack = f"two classes need {floors.min_support} {held.origin} pictures in the gate split; add labels"
         return Verdict([lack], held.origin, len(held))
     scores = _scores(candidate, held)
+    recalls = {name: scores["classes"][name]["recall"] for name in judged}
     macro_f1 = _macro_f1(scores, judged)
     objections = [
-        f"recall of {name} is {scores[name]['recall']:.3f}, below {floors.min_recall}"
-        for name in judged
-        if scores[name]["recall"] < floors.min_recall
+        f"recall of {name} is {recall:.3f}, below {floors.min_recall}"
+        for name, recall in recalls.items()
+        if recall < floors.min_recall
     ]
     if macro_f1 < floors.min_macro_f1:
         objections.insert(0, f"macro F1 is {macro_f1:.3f}, below {floors.min_macro_f1}")
-    champion_f1 = None
+    champion_f1 = champion_scores = None
     if champion and set(champion.card.classes) != set(held.classes):
         objections.append("the champion has other classes; release under another release.prefix")
     elif champion:
-        champion_f1 = _macro_f1(_scores(champion, held), judged)
+        champion_scores = _scores(champion, held)
+        champion_f1 = _macro_f1(champion_scores, judged)
         if macro_f1 < champion_f1:
             objections.append(f"macro F1 is {macro_f1:.3f}, below the champion's {champion_f1:.3f}")
         if candidate.card.data.origin == "simulated" != champion.card.data.origin:
             objections.append("it was trained on simulation alone, and the champion on real frames")
-    return Verdict(objections, held.origin, len(held), macro_f1, champion_f1)
+    return Verdict(objections, held.origin, len(held), macro_f1, champion_f1, scores, champion_scores)
 
 
-def _scores(model: Model, held: Dataset) -> dict[str, dict]:
+def _scores(model: Model, held: Dataset) -> Scores:
     order = [model.card.classes.index(name) for name in held.classes]
-    return score(held, model.probabilities(held.images)[:, order])["classes"]
+    return score(held, model.probabilities(held.images)[:, order])
 
 
-def _macro_f1(scores: dict[str, dict], judged: list[str]) -> float:
-    return float(np.mean([scores[name]["f1"] for name in judged]))
+def _macro_f1(scores: Scores, judged: list[str]) -> float:
+    return float(np.mean([scores["classes"][name]["f1"] for name in judged]))

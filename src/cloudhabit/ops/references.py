@@ -1,13 +1,18 @@
 """Finding the model that a user names."""
 
+import logging
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from cloudhabit.devices import Device, use_cuda, wanted_device
 from cloudhabit.errors import require
-from cloudhabit.models.runtime import BUNDLED_HABIT_MODEL, Model, load_model
+from cloudhabit.models.runtime import BUNDLED_HABIT_MODEL, WEIGHTS_FILE, Model, load_model
+from cloudhabit.parallel import usable_cores
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -24,6 +29,26 @@ def bundle_folder(reference: str | os.PathLike | None) -> Iterator[Path]:
         yield registry.download(registry.resolve(str(reference)), Path(scratch))
 
 
-def open_model(reference: str | os.PathLike | None) -> Model:
+def open_model(reference: str | os.PathLike | None, device: str | None = None, fp32: bool = False) -> Model:
+    wanted = wanted_device(device)
     with bundle_folder(reference) as folder:
-        return load_model(folder)
+        return load_on(wanted, folder, fp32)
+
+
+def load_on(device: Device, folder: Path, fp32: bool = False) -> Model:
+    """A GPU needs the bundle's safetensors weights. The bundled model has none, and no need of one."""
+    model = load_model(folder, fp32)
+    if not (folder / WEIGHTS_FILE).is_file():
+        if device is Device.cuda and use_cuda(device):
+            log.warning("%s has weights for the CPU alone, so it runs there", model.card.name)
+        return model
+    if not use_cuda(device):
+        return model
+    require("safetensors", "gpu")
+    from cloudhabit.learning.accelerated import load_torch_model
+
+    return load_torch_model(folder)
+
+
+def workers_for(model: Model | None) -> int:
+    return min(usable_cores(), (model and model.max_workers) or usable_cores())

@@ -13,6 +13,10 @@ from cloudhabit.models.card import CARD_FILE, read_card
 from cloudhabit.ops.store import Store, open_store, reporting_faults
 
 CHAMPION = "champion"
+SUCCESSION = "champions"  # a registered model's tag: the versions that a rollback steps back through
+WITHDRAWN = (
+    "withdrawn"  # a version's tag: a person took the alias from it, so the pipeline must not give it back
+)
 ADDRESS = re.compile(r"models:/(?P<name>[\w.-]+)(@(?P<alias>[\w-]+)|/(?P<number>\d+))")
 
 
@@ -93,11 +97,49 @@ class Registry:
         return Version(card.name, int(created.version), [], tags)
 
     def tag(self, version: Version, tags: dict[str, str]) -> None:
-        for key, value in tags.items():
-            self.store.client.set_model_version_tag(version.name, str(version.number), key, value)
+        with reporting_faults():
+            for key, value in tags.items():
+                self.store.client.set_model_version_tag(version.name, str(version.number), key, value)
 
     def crown(self, version: Version) -> None:
-        self.store.client.set_registered_model_alias(version.name, CHAMPION, str(version.number))
+        earlier = [number for number in self._succession(version.name) if number != version.number]
+        self._reign(version, [*earlier, version.number])
+
+    def promote(self, version: Version) -> None:
+        """A person's choice, which the pipeline leaves alone until it has a new model."""
+        displaced = self.champion(version.name)
+        self.crown(version)
+        if displaced and displaced.number != version.number:
+            self.tag(displaced, {WITHDRAWN: "true"})
+
+    def roll_back(self, name: str) -> Version:
+        """Give the alias back to the version that held it before."""
+        champion = self.resolve(f"models:/{name}@{CHAMPION}")
+        versions = {version.number: version for version in self.versions(name)}
+        earlier = [
+            number for number in self._succession(name) if number != champion.number and number in versions
+        ]
+        if not earlier:
+            raise InputError(
+                f"No version of {name} was champion before {champion.number}; use `models promote`"
+            )
+        self.tag(champion, {WITHDRAWN: "true"})
+        self._reign(versions[earlier[-1]], earlier)
+        return versions[earlier[-1]]
+
+    def _succession(self, name: str) -> list[int]:
+        with reporting_faults():
+            return list(
+                map(int, self.store.client.get_registered_model(name).tags.get(SUCCESSION, "").split())
+            )
+
+    def _reign(self, version: Version, succession: list[int]) -> None:
+        client, number = self.store.client, str(version.number)
+        with reporting_faults():
+            client.set_registered_model_alias(version.name, CHAMPION, number)
+            client.set_registered_model_tag(version.name, SUCCESSION, " ".join(map(str, succession)))
+            if WITHDRAWN in version.tags:
+                client.delete_model_version_tag(version.name, number, WITHDRAWN)
 
 
 def open_registry(create: bool = False) -> Registry:

@@ -12,7 +12,7 @@ from cloudhabit.learning.datasets import Dataset
 from cloudhabit.models.runtime import BUNDLED_HABIT_MODEL, load_model
 from cloudhabit.ops.gate import Verdict, judge
 from cloudhabit.ops.params import Gate
-from cloudhabit.ops.registry import CHAMPION, Registry
+from cloudhabit.ops.registry import CHAMPION, WITHDRAWN, Registry
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,11 @@ def release(registry: Registry, bundle: Path, run_id: str, hearing: dict[str, An
     version, champion = registry.register(bundle, run_id), registry.champion(card.name)
     figure = "" if verdict.macro_f1 is None else f"{verdict.macro_f1:.3f} ({verdict.data})"
     if CHAMPION not in version.aliases:
+        if WITHDRAWN in version.tags:
+            log.warning(
+                "%s version %d was withdrawn; `models promote` brings it back", card.name, version.number
+            )
+            return
         if (hearing["candidate"], hearing["against"]) != (card.label, champion and champion.number):
             raise InputError(f"{card.name} or its champion changed after the gate ran; run `dvc repro` again")
         registry.tag(version, {"gate": verdict.summary, "gate_macro_f1": figure})

@@ -41,16 +41,21 @@ class Store:
         return str(self.client.create_experiment(name, self.artifacts, tags))
 
 
+def store_uri(create: bool = False) -> str:
+    uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}{_own_database(create)}"
+    return f"{SQLITE}{Path(uri.removeprefix(SQLITE)).absolute()}" if uri.startswith(SQLITE) else uri
+
+
 def open_store(create: bool = False) -> Store:
     """With `create`, the working folder is the workspace. Otherwise its parents are searched too."""
     logging.getLogger("mlflow").setLevel(logging.WARNING)
     # MLflow's own patience with a server that is down lasts minutes.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-    uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}{_own_database(create)}"
+    uri = store_uri(create)
     artifacts = None
     if uri.startswith(SQLITE):
-        database = Path(uri.removeprefix(SQLITE)).absolute()
+        database = Path(uri.removeprefix(SQLITE))
         if not create and not database.is_file():
             raise InputError(
                 f"There is no model registry at {database}. Run `dvc repro` in a workspace "

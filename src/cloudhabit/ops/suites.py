@@ -1,8 +1,10 @@
 """What must be true of the extracted frames and of the labelled set."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from great_expectations import expectations as expect
 
@@ -10,19 +12,41 @@ from cloudhabit.errors import nearest
 from cloudhabit.learning.copies import fingerprint
 from cloudhabit.learning.datasets import Dataset
 from cloudhabit.learning.splits import SPLITS
-from cloudhabit.ops.expectations import check, conclude
+from cloudhabit.ops.expectations import Finding, check, conclude, merge
 from cloudhabit.particles.columns import COUNT, EXTRACTED, NUMBER
 from cloudhabit.reports.page import html_table
 
+UNIQUE = "particle ids are unique"
 TIME_SOURCES = ["stamp", "exposure", "file_name", "header", "roi"]
 
 
-def validate_frames(frames: pd.DataFrame, page: Path) -> None:
+def validate_frames(chunks: Iterable[pd.DataFrame], page: Path) -> None:
+    """The table comes in runs of rows. Of those that are past, only a hash of each id is kept."""
+    findings: list[Finding] = []
+    seen, files = np.empty(0, np.uint64), []
+    for frames in chunks:
+        place = frames.reindex(columns=["source", "particle_id", "campaign"]).fillna("").astype(str)
+        names = place["source"] + ", frame " + place["particle_id"]
+        hashes = pd.util.hash_pandas_object(place["particle_id"], index=False).to_numpy()
+        again = place["particle_id"].where(
+            np.searchsorted(seen, hashes) != np.searchsorted(seen, hashes, "right")
+        )
+        findings += check(frames, names, _frame_claims())
+        findings += check(
+            again.to_frame("again"), names, {UNIQUE: expect.ExpectColumnValuesToBeNull(column="again")}
+        )
+        seen = np.sort(np.concatenate([seen, hashes]))
+        files.append(place.value_counts(["campaign", "source"]).reset_index())
+    counts = pd.concat(files).groupby("campaign").agg(files=("source", "nunique"), frames=("count", "sum"))
+    conclude("The check of the extracted frames", merge(findings), page, html_table(counts.reset_index()))
+
+
+def _frame_claims() -> dict[str, Any]:
     claims: dict[str, Any] = {
         "the columns are the particle table's": expect.ExpectTableColumnsToMatchSet(
             column_set=[column.name for column in EXTRACTED]
         ),
-        "particle ids are unique": expect.ExpectColumnValuesToBeUnique(column="particle_id"),
+        UNIQUE: expect.ExpectColumnValuesToBeUnique(column="particle_id"),
         "time sources are known": expect.ExpectColumnValuesToBeInSet(
             column="time_source", value_set=TIME_SOURCES
         ),
@@ -38,12 +62,7 @@ def validate_frames(frames: pd.DataFrame, page: Path) -> None:
             claims[f"{name} is a number {bounds}"] = expect.ExpectColumnValuesToBeBetween(
                 column=name, min_value=column.low, max_value=column.high
             )
-    place = frames.reindex(columns=["source", "particle_id", "campaign"]).fillna("").astype(str)
-    names = place["source"] + ", frame " + place["particle_id"]
-    counts = (
-        place.groupby("campaign").agg(files=("source", "nunique"), frames=("source", "size")).reset_index()
-    )
-    conclude("The check of the extracted frames", check(frames, names, claims), page, html_table(counts))
+    return claims
 
 
 def validate_labels(dataset: Dataset, min_per_class: int, page: Path) -> None:

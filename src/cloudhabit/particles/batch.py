@@ -1,18 +1,24 @@
 """A whole run: parts in, rows out, in order, with an account of what was left out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 
 import pyarrow as pa
 
-from cloudhabit.parallel import ordered_map
 from cloudhabit.particles.clock.times import FrameTime, continue_exposure
+from cloudhabit.particles.columns import schema_of
+from cloudhabit.particles.journal import Journal
 from cloudhabit.particles.rows import Method, Outcome, work_on
 from cloudhabit.particles.sources import Part
 
 JOB_BYTES = 2**20
 JOB_PARTS = 32
+TABLE_ROWS = 2048
+
+# Does as `map` does, in this process, on several cores or on a cluster.
+Mapper = Callable[[Callable[[list[Part]], list[Outcome]], Iterable[list[Part]]], Iterable[list[Outcome]]]
 
 
 @dataclass
@@ -31,20 +37,32 @@ class Account:
 
 
 def run_batch(
-    parts: Iterable[Part], method: Method, account: Account, workers: int = 1
+    parts: Iterable[Part],
+    method: Method,
+    account: Account,
+    mapper: Mapper = map,
+    journal: Journal | None = None,
 ) -> Iterator[pa.Table]:
-    """The rows, a few sheets at a time."""
+    """The rows, a few thousand at a time. Parts that `journal` knows are not worked on again."""
+
+    def work(parts: Iterable[Part]) -> Iterator[Outcome]:
+        return chain.from_iterable(mapper(partial(work_on, method=method), _jobs(parts)))
+
+    schema = schema_of(method.columns)
     first_seen: dict[str, str] = {}
     previous = FrameTime(None, None)
-    for outcomes in ordered_map(partial(work_on, method=method), _jobs(parts), workers):
-        tables = []
-        for outcome in outcomes:
-            if (rows := _new_rows(outcome, first_seen, account)) is not None:
-                rows, previous = _carry_time_over(rows, previous)
-                tables.append(rows)
-                account.rows += len(rows)
-        if tables:
-            yield pa.concat_tables(tables).combine_chunks()
+    waiting: list[pa.RecordBatch] = []
+    given = account.rows
+    for outcome in journal.recall(parts, work) if journal else work(parts):
+        if (rows := _new_rows(outcome, schema, first_seen, account)) is not None:
+            rows, previous = _carry_time_over(rows, previous)
+            waiting.append(rows)
+            account.rows += len(rows)
+        if account.rows >= given + TABLE_ROWS:
+            yield pa.Table.from_batches(waiting).combine_chunks()
+            waiting, given = [], account.rows
+    if waiting:
+        yield pa.Table.from_batches(waiting).combine_chunks()
 
 
 def _jobs(parts: Iterable[Part]) -> Iterator[list[Part]]:
@@ -59,22 +77,25 @@ def _jobs(parts: Iterable[Part]) -> Iterator[list[Part]]:
         yield job
 
 
-def _new_rows(outcome: Outcome, first_seen: dict[str, str], account: Account) -> pa.Table | None:
+def _new_rows(
+    outcome: Outcome, schema: pa.Schema, first_seen: dict[str, str], account: Account
+) -> pa.RecordBatch | None:
     if outcome.rows is None:
         account.errors.append({"source": outcome.name, "error": str(outcome.fault)})
         return None
-    if not len(outcome.rows):
+    rows = pa.ipc.read_record_batch(outcome.rows, schema)
+    if not len(rows):
         account.warnings.append(f"{outcome.name}: the sheet holds no frames")
         return None
-    first_id = outcome.rows["particle_id"][0].as_py()
+    first_id = rows["particle_id"][0].as_py()
     if first_id in first_seen:
         account.repeats.append({"source": outcome.name, "repeats": first_seen[first_id]})
         return None
     first_seen[first_id] = outcome.name
-    return outcome.rows
+    return rows
 
 
-def _carry_time_over(rows: pa.Table, previous: FrameTime) -> tuple[pa.Table, FrameTime]:
+def _carry_time_over(rows: pa.RecordBatch, previous: FrameTime) -> tuple[pa.RecordBatch, FrameTime]:
     """An exposure's frames can run on from one sheet to the next, which another worker may have read."""
     own = list(map(FrameTime, rows["time"].to_pylist(), rows["time_source"].to_pylist()))
     times = continue_exposure(previous, own)

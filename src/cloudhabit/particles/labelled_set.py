@@ -4,22 +4,40 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
 from cloudhabit.errors import InputError
 from cloudhabit.learning.datasets import Dataset
 from cloudhabit.particles.frames import Frame
 from cloudhabit.particles.labels import Label
 from cloudhabit.particles.sources import file_of, read_file
+from cloudhabit.particles.tables.parquet import read_groups
 
 log = logging.getLogger(__name__)
 
-SIMULATOR = "simulator"
+SPARE_FACTOR = 4  # some of those drawn will be labelled, or lie in held-out stretches
 INDEX_COLUMNS = ["particle_id", "source", "campaign", "x", "y", "time"]
 FLIP_SUFFIX = re.compile(r"(_ud|_lr)+$", re.IGNORECASE)
+
+
+def read_index(frames: Path, labels: Sequence[Label], spare: int, stretch_s: int) -> pd.DataFrame:
+    """The sheets that labels name, and a random few more that hold well over `spare` frames."""
+    sheets = {label.particle_id.partition("-")[0] for label in labels}
+    names = {PurePosixPath(label.source).name for label in labels if not label.particle_id}
+    # Ids begin with a hash, so those below a bound are a random draw.
+    share = SPARE_FACTOR * spare / max(pq.read_metadata(frames).num_rows, 1)
+    bound = f"{int(share * 16**8):08x}" if share < 1 else "g"
+    kept = []
+    for table in read_groups(frames, INDEX_COLUMNS):
+        rows = table.to_pandas()
+        sheet, name = rows["particle_id"].str[:16], rows["source"].str.replace(".*/", "", regex=True)
+        kept.append(rows[sheet.isin(sheets) | name.isin(names) | (sheet < bound)])
+    return index_frames(pd.concat(kept, ignore_index=True), stretch_s)
 
 
 def index_frames(particles: pd.DataFrame, stretch_s: int) -> pd.DataFrame:
@@ -38,7 +56,7 @@ def labelled_set(
     labels: Sequence[Label], index: pd.DataFrame, classes: Sequence[str], stretch_s: int
 ) -> Dataset:
     """The labels with their pictures. `source` tells where each label was written."""
-    found = _find(labels, index)
+    found = _as_decided(labels, index)
     pixels = dict(read_frames(index.loc[sorted({key for label, key in found if not label.frame})]))
     rows, images = [], []
     for label, key in found:
@@ -52,7 +70,7 @@ def labelled_set(
                 "label": label.habit,
                 "split": label.split,
                 "group": group,
-                "origin": "simulated" if label.labelled_by == SIMULATOR else "real",
+                "origin": "simulated" if label.simulated else "real",
                 "labelled_by": label.labelled_by or "unnamed",
                 "campaign": campaign,
                 "source": label.where,
@@ -61,6 +79,22 @@ def labelled_set(
         images.append(label.frame.levels if label.frame else pixels[key])
     dataset = Dataset.of(rows, images, classes)
     return dataset.take(~dataset.rows.duplicated(["id", "label"]))
+
+
+def _as_decided(labels: Sequence[Label], index: pd.DataFrame) -> list[tuple[Label, str]]:
+    """Each label's particle id. The last decision on the labelling page overrules a frame's other labels."""
+    decisions = {label.particle_id: label for label in labels if label.decided}
+    loose = {label.frame.particle_id for label in labels if label.frame}
+    stated = [label for label in labels if not label.decided]
+    return [
+        (
+            replace(label, habit=last.habit, labelled_by=last.labelled_by)
+            if (last := decisions.get(key))
+            else label,
+            key,
+        )
+        for label, key in _find(stated + [each for key, each in decisions.items() if key not in loose], index)
+    ]
 
 
 def _loose_group(label: Label, stretch_s: int) -> str:

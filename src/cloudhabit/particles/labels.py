@@ -6,11 +6,13 @@ from pathlib import Path, PurePosixPath
 
 from cloudhabit.errors import InputError
 from cloudhabit.files import files_under
+from cloudhabit.particles.decisions import DECISIONS_FILE, read_decisions
 from cloudhabit.particles.frames import Frame
 from cloudhabit.particles.habits import class_named
 from cloudhabit.particles.sources import Part, list_files, read_file
 from cloudhabit.spreadsheets import plain, read_spreadsheet
 
+SIMULATOR = "simulator"
 HEADINGS = {"label": "habit", "class": "habit", "classification": "habit"}
 HEADINGS |= {"path": "source", "file": "source", "filename": "source", "image": "source", "sheet": "source"}
 
@@ -26,13 +28,26 @@ class Label:
     particle_id: str = ""
     source: str = ""
     place: tuple[int, int] | None = None
+    simulated: bool = False
+    decided: bool = False  # on the labelling page
 
 
 def read_labels(folder: Path, classes: Sequence[str]) -> list[Label]:
     labels: list[Label] = []
     listed: set[Path] = set()
     for path in files_under(folder):
-        if path.suffix.lower() == ".csv":
+        if path == folder / DECISIONS_FILE:
+            labels += (
+                Label(
+                    f"{path.as_posix()}, {each.particle_id}",
+                    class_named(each.habit, classes) or each.habit,
+                    each.labelled_by,
+                    particle_id=each.particle_id,
+                    decided=True,
+                )
+                for each in read_decisions(path)
+            )
+        elif path.suffix.lower() == ".csv":
             labels += _from_csv(path, classes, listed)
     for path in list_files([folder]):
         if path.resolve() not in listed:
@@ -82,9 +97,8 @@ def _from_csv(path: Path, classes: Sequence[str], listed: set[Path]) -> Iterator
         habit = class_named(row["habit"], classes) or row["habit"]
         split = plain(row.get("split", ""))
         particle_id = row.get("particle_id", "").lower()
-        yield Label(
-            where, habit, row.get("labelled_by", ""), split, frame, particle_id, source, _place(row, where)
-        )
+        by, place = row.get("labelled_by", ""), _place(row, where)
+        yield Label(where, habit, by, split, frame, particle_id, source, place, simulated=by == SIMULATOR)
 
 
 def _names(headings: list[str]) -> list[str]:

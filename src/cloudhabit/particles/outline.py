@@ -1,6 +1,7 @@
 """Finding the particle in a frame."""
 
-from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,8 +13,7 @@ GAP_PX = 3
 MIN_RIM_PX = 8
 
 
-@dataclass(frozen=True)
-class Outline:
+class Outline(NamedTuple):
     points: np.ndarray  # the centres of its edge cells, on a grid `zoom` times finer than the pixels
     zoom: int
     cutoff: float
@@ -30,15 +30,23 @@ def find_outline(levels: np.ndarray, noise: float) -> Outline | None:
     zoom = 4 if levels.size <= 40**2 else 2 if levels.size <= 160**2 else 1
     fine = cv2.resize(levels, None, fx=zoom, fy=zoom) if zoom > 1 else levels
     _, dark = cv2.threshold(fine, threshold, 1, cv2.THRESH_BINARY_INV)
+    left, top, across, down = cv2.boundingRect(dark)
+    if not across:
+        return None
     # Without a margin, closing would also join the particle to a border that it only nears.
     reach = GAP_PX // 2 * zoom
-    padded = cv2.copyMakeBorder(dark, *[reach] * 4, cv2.BORDER_CONSTANT, value=0)
-    closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((2 * reach + 1,) * 2, np.uint8), borderValue=0)
-    outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=(-reach, -reach))
-    if not outlines:
-        return None
-    largest = max(outlines, key=cv2.contourArea)
+    padded = np.zeros((down + 2 * reach, across + 2 * reach), np.uint8)
+    padded[reach:-reach, reach:-reach] = dark[top : top + down, left : left + across]
+    closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, _square(2 * reach + 1), borderValue=0)
+    corner = (left - reach, top - reach)
+    outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=corner)
+    largest = max(outlines, key=cv2.contourArea) if len(outlines) > 1 else outlines[0]
     return Outline(largest, zoom, _cutoff(largest, dark.shape), len(outlines) - 1)
+
+
+@cache
+def _square(side: int) -> np.ndarray:
+    return np.ones((side, side), np.uint8)
 
 
 def _threshold(levels: np.ndarray, noise: float) -> float | None:
@@ -48,13 +56,12 @@ def _threshold(levels: np.ndarray, noise: float) -> float | None:
     """
     smooth = cv2.GaussianBlur(levels, (3, 3), 0)
     _, bright = cv2.threshold(smooth, 0, 1, cv2.THRESH_BINARY + cv2.THRESH_OTSU)
-    if not 0 < cv2.countNonZero(bright) < bright.size:
+    lit = cv2.countNonZero(bright)
+    if not 0 < lit < bright.size:
         return None
-    background, shadow, darkest = (
-        cv2.mean(smooth, bright)[0],
-        cv2.mean(smooth, 1 - bright)[0],
-        int(smooth.min()),
-    )
+    light = cv2.sumElems(smooth * bright)[0]
+    background, shadow = light / lit, (cv2.sumElems(smooth)[0] - light) / (bright.size - lit)
+    darkest = int(smooth.flat[smooth.argmin()])
     threshold = (background + shadow) / 2
     if threshold > (cap := darkest + MAX_THRESHOLD * (background - darkest)):
         threshold, shadow = cap, cv2.mean(smooth, (smooth <= cap).view(np.uint8))[0]
@@ -67,6 +74,9 @@ def _without_blank_rim(levels: np.ndarray, threshold: float) -> np.ndarray:
     It shows as a long, straight edge that is sharper than the optics can make one.
     """
     if min(levels.shape) < MIN_RIM_PX:
+        return levels
+    inner_ring = np.concatenate([levels[1], levels[-2], levels[:, 1], levels[:, -2]])
+    if np.count_nonzero(inner_ring < threshold) < MIN_RIM_PX:
         return levels
     mended = levels.copy()
     for side in (mended, mended[::-1], mended.T, mended.T[::-1]):

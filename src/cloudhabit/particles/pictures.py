@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from cloudhabit.errors import InputError
-from cloudhabit.particles.palette import distance_from_palette, levels_of
+from cloudhabit.particles.palette import PALETTE, SATURATED, distance_from_palette, levels_of
 
 MAX_PIXELS = 16_000_000
 FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP")
@@ -69,11 +69,11 @@ def _from_indexed(image: Image.Image) -> Picture:
     entries = np.zeros((256, 3), np.uint8)
     listed = np.reshape(image.getpalette() or [], (-1, 3))
     entries[: len(listed)] = listed
-    used = np.array(image.histogram())
-    level_of_entry, colouring = _read_colours(entries, used)
     indices = np.asarray(image)
-    in_order = (level_of_entry == np.arange(256))[used > 0].all()
-    return Picture(indices if in_order else level_of_entry[indices], colouring)
+    if np.array_equal(entries[:SATURATED], PALETTE[:SATURATED]) and entries[SATURATED, :2].min() == 255:
+        return Picture(indices, Colouring.PALETTE)  # as CPIview wrote it
+    level_of_entry, colouring = _read_colours(entries, np.array(image.histogram()))
+    return Picture(level_of_entry[indices], colouring)
 
 
 def _read_colours(colours: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, Colouring]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -39,13 +39,11 @@ class Method:
         return EXTRACTED + (habit_columns(self.model.card.classes) if self.model else ())
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """What became of one part: its rows, or why there are none."""
 
-    source: str
     name: str
-    rows: pa.Table | None = None
+    rows: bytes | None = None  # an Arrow record batch, which travels and is stored as it is
     fault: str | None = None
 
 
@@ -75,9 +73,9 @@ def work_on(parts: Sequence[Part], method: Method) -> list[Outcome]:
             _save_crop(frame, method.crops)
     table = _table(rows, habits, method.columns)
     return [
-        Outcome(part.source, part.name, fault=span)
+        Outcome(part.name, fault=span)
         if isinstance(span, str)
-        else Outcome(part.source, part.name, table.slice(*span))
+        else Outcome(part.name, table.slice(*span).serialize().to_pybytes())
         for part, span in zip(parts, spans, strict=True)
     ]
 
@@ -141,14 +139,14 @@ def _flag(frame: Frame, row: Row, foreign: bool, unsure: bool) -> str | None:
     return ";".join([*frame.flags, *(reason for reason, holds in reasons.items() if holds)]) or None
 
 
-def _table(rows: Sequence[Row], ready: dict[str, Any], columns: Sequence[Column]) -> pa.Table:
+def _table(rows: Sequence[Row], ready: dict[str, Any], columns: Sequence[Column]) -> pa.RecordBatch:
     arrays = []
     for column in columns:
         values = ready[column.name] if column.name in ready else [row.get(column.name) for row in rows]
         if column.type == NUMBER:
             values = np.array(values, float).round(DECIMALS)
         arrays.append(pa.array(values, column.type, from_pandas=True))
-    return pa.table(arrays, schema=schema_of(columns))
+    return pa.record_batch(arrays, schema=schema_of(columns))
 
 
 def _save_crop(frame: Frame, folder: Path) -> None:

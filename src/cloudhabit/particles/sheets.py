@@ -1,5 +1,6 @@
 """Cutting the frames out of a sheet."""
 
+from functools import cache
 from typing import NamedTuple
 
 import cv2
@@ -48,11 +49,28 @@ def find_frames(sheet: np.ndarray) -> list[Box]:
     patch can fall short of the frame, or fall in two, where the particle is as black as ink.
     """
     paper = paper_level(sheet)
-    marked = (sheet != paper) & (sheet != INK)
-    patches, _ = cv2.findContours(marked.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    boxes = _merge([Box(*cv2.boundingRect(patch)) for patch in patches])
-    boxes = _merge([_grow(box, sheet, paper) for box in boxes])
+    marked = ((sheet != paper) & (sheet != INK)).view(np.uint8)
+    boxes = _rectangles(marked)
+    grown = [_grow(box, sheet, paper) for box in boxes]
+    if grown != boxes:
+        boxes = _rectangles(_fill(marked, grown))
     return _reading_order([box for box in boxes if min(box.width, box.height) >= MIN_SIDE])
+
+
+def _rectangles(marked: np.ndarray) -> list[Box]:
+    """The rectangles around the marked patches, joined where they meet, as frames never do."""
+    while True:
+        patches, _ = cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        boxes = [Box(*cv2.boundingRect(patch)) for patch in patches]
+        if not (ragged := [box for box in boxes if 0 in box.of(marked).tobytes()]):
+            return boxes
+        _fill(marked, ragged)
+
+
+def _fill(marked: np.ndarray, boxes: list[Box]) -> np.ndarray:
+    for box in boxes:
+        box.of(marked).fill(1)
+    return marked
 
 
 def _grow(box: Box, sheet: np.ndarray, paper: int) -> Box:
@@ -60,33 +78,15 @@ def _grow(box: Box, sheet: np.ndarray, paper: int) -> Box:
     if max(box.width, box.height) < MIN_SIDE:
         return box
     left, top, right, bottom = box.x, box.y, box.x + box.width, box.y + box.height
-    while bottom < sheet.shape[0] and paper not in sheet[bottom, left:right]:
+    while bottom < sheet.shape[0] and paper not in sheet[bottom, left:right].tobytes():
         bottom += 1
-    while top > HEADER_HEIGHT and paper not in sheet[top - 1, left:right]:
+    while top > HEADER_HEIGHT and paper not in sheet[top - 1, left:right].tobytes():
         top -= 1
-    while left > 0 and paper not in sheet[top:bottom, left - 1]:
+    while left > 0 and paper not in sheet[top:bottom, left - 1].tobytes():
         left -= 1
-    while right < sheet.shape[1] and paper not in sheet[top:bottom, right]:
+    while right < sheet.shape[1] and paper not in sheet[top:bottom, right].tobytes():
         right += 1
     return Box(left, top, right - left, bottom - top)
-
-
-def _merge(boxes: list[Box]) -> list[Box]:
-    """Join boxes that overlap. Frames never do."""
-    merged: list[Box] = []
-    starts, ends = np.empty((len(boxes), 2), int), np.empty((len(boxes), 2), int)
-    for box in sorted(boxes, key=lambda box: -box.width * box.height):
-        start, end = (box.x, box.y), (box.x + box.width, box.y + box.height)
-        count = len(merged)
-        hits = np.flatnonzero(((starts[:count] < end) & (ends[:count] > start)).all(axis=1))
-        if hits.size:
-            at = hits[0]
-            starts[at], ends[at] = np.minimum(starts[at], start), np.maximum(ends[at], end)
-            merged[at] = Box(*starts[at].tolist(), *(ends[at] - starts[at]).tolist())
-        else:
-            starts[count], ends[count] = start, end
-            merged.append(box)
-    return merged if len(merged) == len(boxes) else _merge(merged)
 
 
 def _reading_order(boxes: list[Box]) -> list[Box]:
@@ -102,16 +102,22 @@ def _reading_order(boxes: list[Box]) -> list[Box]:
 def has_printed_sizes(frames: list[np.ndarray]) -> bool:
     """Whether nearly every frame has a digit's worth of ink in its corner."""
     inked = sum(
-        np.count_nonzero(frame[-SIZE_HEIGHT:, :DIGIT_WIDTH] == INK) >= MIN_DIGIT_PIXELS for frame in frames
+        frame[-SIZE_HEIGHT:, :DIGIT_WIDTH].tobytes().count(INK) >= MIN_DIGIT_PIXELS for frame in frames
     )
-    return bool(inked > 0.8 * len(frames))
+    return inked > 0.8 * len(frames)
 
 
 def _paint_out_size(frame: np.ndarray) -> None:
     """Give each inked pixel of the corner the weighted mean of the pixels around it, in place."""
     corner = frame[-SIZE_HEIGHT - 3 :, : SIZE_WIDTH + 3]
-    inked = corner == INK
-    inked[:-SIZE_HEIGHT] = inked[:, SIZE_WIDTH:] = False
-    sums = cv2.GaussianBlur(corner.astype(np.float32), (7, 7), 0.9)
-    weights = cv2.GaussianBlur((~inked).astype(np.float32), (7, 7), 0.9)
-    corner[inked] = np.rint(sums[inked] / np.maximum(weights[inked], 1e-9))
+    clear = corner != INK
+    clear[:-SIZE_HEIGHT] = clear[:, SIZE_WIDTH:] = True
+    down, across = _blur(corner.shape[0]), _blur(corner.shape[1]).T
+    means = (down @ corner @ across) / (down @ clear @ across + 1e-12)
+    np.copyto(corner, means + 0.5, "unsafe", where=~clear)
+
+
+@cache
+def _blur(size: int) -> np.ndarray:
+    """A Gaussian blur as a matrix, which on so few pixels is far quicker than a filter."""
+    return cv2.GaussianBlur(np.eye(size), (1, 7), 0, sigmaY=0.9)

@@ -28,7 +28,7 @@ MAX_NESTING = 3
 HEAD_BYTES = 4096
 FRAMES_IN_A_PART = 64
 # What lies beside the sheets in a campaign's folder. These are passed over unless named outright.
-COMPANION_SUFFIXES = {".csv", ".dvc", ".html", ".ict", ".json", ".md", ".nc", ".parquet", ".yaml"}
+COMPANION_SUFFIXES = {".csv", ".dvc", ".html", ".ict", ".json", ".md", ".nc", ".parquet", ".sha256", ".yaml"}
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,10 @@ def list_files(paths: Iterable[Path]) -> list[Path]:
 def file_of(source: str) -> Path | None:
     """The file that a row's `source` names, or the archive that holds it."""
     return next((path for path in (Path(source), *Path(source).parents) if os.path.isfile(path)), None)  # noqa: PTH113
+
+
+def read_files(files: Iterable[Path]) -> Iterator[Part]:
+    return (part for file in files for part in read_file(file))
 
 
 def read_file(path: Path) -> Iterator[Part]:

@@ -23,10 +23,14 @@ class Format(Protocol):
     def read(self, path: Path) -> tuple[pa.Table, dict[str, Any]]: ...
 
 
-def format_of(path: Path) -> Format:
+def format_of(path: Path, partitioned: bool = False) -> Format:
+    """Only Parquet can be `partitioned`, and a table that is stays so."""
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"{path}: a table's name must end in one of {', '.join(FORMATS)}")
-    return cast(Format, import_module(f"{__package__}.{FORMATS[path.suffix.lower()]}"))
+    name = FORMATS[path.suffix.lower()]
+    if name == "parquet" and (partitioned or path.is_dir()):
+        name = "partitions"
+    return cast(Format, import_module(f"{__package__}.{name}"))
 
 
 def described(field: pa.Field) -> dict[str, str]:

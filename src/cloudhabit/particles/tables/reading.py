@@ -15,7 +15,7 @@ REMEDY = "Name a table that `cloudhabit classify` or `cloudhabit extract` wrote.
 
 def read_table(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The rows, and the record of their making, which is empty if it was lost."""
-    if not path.is_file():
+    if not path.exists():
         raise InputError(f"There is no file {path}. {REMEDY}")
     try:
         table, provenance = format_of(path).read(path)

@@ -16,10 +16,15 @@ GROUP_ROWS = 2**15
 
 
 def write_table(
-    tables: Iterable[pa.Table], schema: pa.Schema, path: Path, provenance: Provenance, cocpit: bool = False
+    tables: Iterable[pa.Table],
+    schema: pa.Schema,
+    path: Path,
+    provenance: Provenance,
+    cocpit: bool = False,
+    partitioned: bool = False,
 ) -> None:
     """The suffix of `path` picks the format. `provenance` is called once `tables` is spent."""
-    write = format_of(path).write
+    write = format_of(path, partitioned).write
     groups = _groups(tables)
     if cocpit:
         if path.suffix.lower() != ".csv":

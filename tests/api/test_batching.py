@@ -1,0 +1,31 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from programs import wait_for
+
+from cloudhabit.api.batching import BatchingModel
+from cloudhabit.models.runtime import BUNDLED_HABIT_MODEL, Model, load_model
+
+
+def test_requests_that_arrive_during_a_run_share_the_next():
+    plain, release, sizes = load_model(BUNDLED_HABIT_MODEL), threading.Event(), []
+
+    class Held(Model):
+        def run(self, inputs):
+            sizes.append(len(inputs))
+            release.wait(60)
+            return plain.run(inputs)
+
+    model = BatchingModel.of(Held(plain.card, plain.weights))
+    images = list(np.random.default_rng(0).integers(0, 256, (5, 40, 40), np.uint8))
+    with ThreadPoolExecutor(5) as pool:
+        answers = [pool.submit(model.logits, images[:1])]
+        wait_for(lambda: sizes)
+        answers += [pool.submit(model.logits, [image]) for image in images[1:]]
+        wait_for(lambda: len(model._waiting) == 4)
+        release.set()
+    assert sizes == [1, 4]
+    np.testing.assert_allclose(
+        np.vstack([each.result() for each in answers]), plain.logits(images), atol=1e-5
+    )
