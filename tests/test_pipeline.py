@@ -128,3 +128,10 @@ def test_a_changed_label_reruns_the_dataset_onward_but_not_extraction(workspace)
         "bundle",
     }
     assert (workspace / "splits.csv").read_text() == splits
+
+
+def test_a_new_campaign_is_the_only_one_that_is_extracted(workspace, sheets):
+    (workspace / "data/campaigns/new").mkdir()
+    shutil.copy(sheets / "0.png", workspace / "data/campaigns/new")
+    assert "those of 5 sheets were known already" in run("dvc", "repro", "extract", cwd=workspace)
+    assert pd.read_parquet(workspace / "build/frames.parquet")["source"].nunique() == 6

@@ -51,10 +51,9 @@ profiles:
         pretrained: timm/resnet18.a1_in1k
         width: 1
         image_size: 96
-        epochs: 14
-        optimizer: adamw
-        learning_rate: 0.002
-        augment: full
+        epochs: 8
+        optimizer: muon
+        learning_rate: 0.001
       resnet34: {}
       resnet152: {}
       densenet169: {}

@@ -20,7 +20,7 @@ from cloudhabit.errors import InputError
 from cloudhabit.models.occlusion import occlusion_map
 from cloudhabit.particles.run import Run
 from cloudhabit.particles.sources import Part
-from cloudhabit.particles.tables.writing import iso_times
+from cloudhabit.particles.tables.text import iso_times
 
 REFUSALS = {
     400: "The body is not well-formed multipart data.",

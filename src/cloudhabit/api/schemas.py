@@ -27,15 +27,20 @@ class TableFormat(StrEnum):
 
 
 class Options(BaseModel):
-    campaign: str | None = Field(None, max_length=200, description="Fills the `campaign` column.")
+    campaign: str | None = Field(default=None, max_length=200, description="Fills the `campaign` column.")
     utc_offset: float | None = Field(
-        None, ge=-MAX_OFFSET_H, le=MAX_OFFSET_H, description="Hours that the probe's clock is ahead of UTC."
+        default=None,
+        ge=-MAX_OFFSET_H,
+        le=MAX_OFFSET_H,
+        description="Hours that the probe's clock is ahead of UTC.",
     )
-    pixel_size_um: float | None = Field(None, gt=0, le=MAX_PIXEL_SIZE_UM, description="By default 2.3.")
+    pixel_size_um: float | None = Field(
+        default=None, gt=0, le=MAX_PIXEL_SIZE_UM, description="By default 2.3."
+    )
 
 
 class ReplyOptions(Options):
-    format: TableFormat | None = Field(None, description="Gives a file in place of JSON.")
+    format: TableFormat | None = Field(default=None, description="Gives a file in place of JSON.")
 
 
 class Problem(BaseModel):
@@ -68,9 +73,9 @@ class Job(BaseModel):
     submitted: str
     files: list[str]
     options: Options
-    progress: float = Field(0, description="The share of the upload that has been read.")
+    progress: float = Field(default=0, description="The share of the upload that has been read.")
     rows: int = 0
     model: str | None = None
     starts: int = 0
-    errors: list[Skipped] = Field([], description="The first 100. The table records all.")
+    errors: list[Skipped] = Field(default=[], description="The first 100. The table records all.")
     detail: str | None = None

@@ -199,7 +199,8 @@ def _write(
         raise typer.BadParameter("it would overwrite an input", param_hint="--output")
     if watch and (missing := [path for path in paths if not path.is_dir()]):
         raise typer.BadParameter(f"{missing[0]} is no folder", param_hint="--watch")
-    run = plan(paths, model, **{"workers": workers_for(model)} | options)
+    options.setdefault("workers", workers_for(model))
+    run = plan(paths, model, **options)
     target = saving.Output(output, layout is Layout.cocpit, partitioned="scheduler" in options)
     written = f"rows to {output}" + (f" with {model.card.label}" if model else "")
     if watch:

@@ -27,7 +27,7 @@ def score_targets(targets: np.ndarray, probabilities: np.ndarray, classes: Seque
             "support": int(support[k]),
             "precision": int(right[k]) / max(int(called[k]), 1),
             "recall": float(right[k] / support[k]),
-            "recall_interval": [float(end) for end in wilson_interval(right[k], support[k])],
+            "recall_interval": _interval(right[k], support[k]),
             "f1": float(2 * right[k] / (support[k] + called[k])),
         }
         for k, name in enumerate(classes)
@@ -36,12 +36,16 @@ def score_targets(targets: np.ndarray, probabilities: np.ndarray, classes: Seque
     return {
         "count": len(targets),
         "accuracy": int(right.sum()) / len(targets),
-        "accuracy_interval": [float(end) for end in wilson_interval(right.sum(), len(targets))],
+        "accuracy_interval": _interval(right.sum(), len(targets)),
         "macro_f1": float(np.mean([each["f1"] for each in per_class.values()])),
         "calibration_error": calibration_error(targets, probabilities),
         "classes": per_class,
         "confusion": confusion.tolist(),
     }
+
+
+def _interval(right: int, count: int) -> list[float]:
+    return np.array(wilson_interval(right, count), float).tolist()
 
 
 def calibration_error(targets: np.ndarray, probabilities: np.ndarray, bins: int = 10) -> float:

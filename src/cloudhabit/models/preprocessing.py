@@ -4,6 +4,7 @@ Stored models depend on these functions: give a changed one a new name.
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import cv2
 import numpy as np
@@ -23,15 +24,18 @@ def stretch_and_orient(image: np.ndarray, size: int) -> np.ndarray:
     All eight flips and quarter turns of a picture thus give one input, and so one answer.
     """
     square = stretch_square(image, size)
-    offsets = np.arange(size) * 2 - (size - 1)
-    lean_x, lean_y = (
-        int(cv2.reduce(square, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel() @ offsets) for axis in (0, 1)
-    )
+    lean_x = int(cv2.reduce(square, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0].dot(_offsets(size)))
+    lean_y = int(cv2.reduce(square, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[:, 0].dot(_offsets(size)))
     if lean_x < 0:
         square = cv2.flip(square, 1)
     if lean_y < 0:
         square = cv2.flip(square, 0)
     return cv2.transpose(square) if abs(lean_y) > abs(lean_x) else square
+
+
+@cache
+def _offsets(size: int) -> np.ndarray:
+    return np.arange(size) * 2 - (size - 1)
 
 
 def zoom_to_silhouette(image: np.ndarray, size: int) -> np.ndarray:

@@ -48,4 +48,4 @@ def tabulate_campaigns(stage: str, method: Method, output: Path, flight: Flight 
         for notice in run.account.notices():
             say(notice)
     known = f"; those of {journal.recalled:,} sheets were known already" if journal.recalled else ""
-    say(f"Wrote {run.account.rows:,} rows to {output}{known}")
+    say(f"Found {run.account.rows:,} frames{known}")

@@ -93,7 +93,10 @@ def _offers(
     else:
         habits = (habit_by_rules(measure(image, PIXEL_SIZE_UM)) for image in images)
         guesses = [(habit if habit in classes else None, None) for habit in habits]
-    return [Offer(*frame, *guess) for *frame, guess in zip(ids, sources, images, guesses, strict=True)]  # type: ignore[call-arg]
+    return [
+        Offer(*frame, *guess)
+        for frame, guess in zip(zip(ids, sources, images, strict=True), guesses, strict=True)
+    ]
 
 
 def _most_informative_first(offers: list[Offer], labels_so_far: Counter) -> list[Offer]:

@@ -52,7 +52,7 @@ def _shape(outline: Outline, cell_um: float) -> dict[str, float]:
     width, length = ((side + 1) * cell_um for side in sorted(cv2.minAreaRect(hull)[1]))
     circle_area = pi * d_max**2 / 4
     corners = hull.reshape(-1, 2)
-    extremes = corners[[*corners.argmin(axis=0), *corners.argmax(axis=0)]]
+    extremes = corners.take(corners.argmin(0).tolist() + corners.argmax(0).tolist(), 0)
     return {
         "d_max_um": d_max,
         "length_um": length,

@@ -75,13 +75,10 @@ def _without_blank_rim(levels: np.ndarray, threshold: float) -> np.ndarray:
     """
     if min(levels.shape) < MIN_RIM_PX:
         return levels
-    inner_ring = np.concatenate([levels[1], levels[-2], levels[:, 1], levels[:, -2]])
-    if np.count_nonzero(inner_ring < threshold) < MIN_RIM_PX:
-        return levels
     mended = levels.copy()
     for side in (mended, mended[::-1], mended.T, mended.T[::-1]):
-        if np.count_nonzero(dark := side[1] < threshold) >= MIN_RIM_PX:
-            rim, first, second = side[:3, dark].mean(axis=1)
+        if (count := np.count_nonzero(dark := side[1] < threshold)) >= MIN_RIM_PX:
+            rim, first, second = side[:3].dot(dark / count).tolist()
             if rim - first > MIN_DEPTH_LEVELS + 4 * abs(first - second):
                 side[0] = side[1]
     return mended

@@ -46,7 +46,7 @@ def save(run: Run, output: Output) -> None:
 def watch(run: Run, output: Output) -> Iterator[Account]:
     """Rewrite the table whenever the files have changed and come to rest, and yield its account."""
     with open_journal(output.journal, run.signature) as journal:
-        earlier, written = _states(run.files()), {}
+        earlier, written = _states(run.files()), _states([])
         while True:
             time.sleep(POLL_S)
             now = _states(run.files())

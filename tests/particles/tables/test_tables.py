@@ -19,7 +19,8 @@ from cloudhabit.errors import InputError
 from cloudhabit.particles.columns import NUMBER, Column
 from cloudhabit.particles.tables import writing
 from cloudhabit.particles.tables.reading import read_table
-from cloudhabit.particles.tables.writing import iso_times, write_table
+from cloudhabit.particles.tables.text import iso_times
+from cloudhabit.particles.tables.writing import write_table
 
 SUFFIXES = [".csv", ".parquet", ".nc"]
 TIMES = np.array([START, "NaT", "2011-05-24T00:00:00"], "datetime64[ms]")

@@ -40,8 +40,8 @@ async function classify(file) {
   byId("view").hidden = !drawable;
   if (!drawable) return;
   byId("sheet").replaceChildren(mine.picture, ...mine.rows.map(outline));
-  const largest = mine.rows.reduce((a, b) => (b.width * b.height > a.width * a.height ? b : a));
-  await choose(largest);
+  const interest = (row) => row.width * row.height * (row.habit === "fragment" ? 0.001 : 1);
+  await choose(mine.rows.reduce((a, b) => (interest(b) > interest(a) ? b : a)));
 }
 
 function legendEntry(habit) {

@@ -3,13 +3,17 @@ import { byId, call, element, tableRow } from "./common.js";
 const spec = await (await call("openapi.json")).json();
 const resolved = (schema) => (schema.$ref ? spec.components.schemas[schema.$ref.split("/").pop()] : schema);
 
+const withCode = (text) => text.split("`").map((part, at) => (at % 2 ? element("code", {}, part) : part));
+
 function describe(parameter) {
   const schema = resolved(parameter.schema.anyOf?.[0] ?? parameter.schema);
-  return `${schema.enum?.join(", ") ?? schema.type}, in the ${parameter.in}. ${parameter.description ?? ""}`;
+  const kind = `${schema.enum?.join(", ") ?? schema.type}, in the ${parameter.in}. `;
+  return element("span", {}, kind, ...withCode(parameter.description ?? ""));
 }
 
 function section(title, text, rows) {
-  return element("section", { className: "route" }, element("h2", {}, title), element("p", {}, text), element("table", {}, ...rows));
+  const parts = [element("h2", {}, title), element("p", {}, ...withCode(text)), element("table", {}, ...rows)];
+  return element("section", { className: "route" }, ...parts);
 }
 
 const refusals = {};
@@ -26,4 +30,4 @@ for (const [path, methods] of Object.entries(spec.paths)) {
   }
 }
 const rows = Object.entries(refusals).map((each) => tableRow(...each));
-byId("routes").append(section("Refusals", "Each reply names its cause in “detail”.", rows));
+byId("routes").append(section("Refusals", "Each reply names its cause in `detail`.", rows));

@@ -58,9 +58,9 @@ async function undo() {
 }
 
 function card(frame, at) {
-  const chance = frame.confidence === null ? "" : ` ${(100 * frame.confidence).toFixed(0)} %`;
-  const suggestion = frame.suggestion ? `${spoken(frame.suggestion)}?${chance}` : "no suggestion";
-  const note = frame.label ? `labelled ${spoken(frame.label)}` : `${frame.width} × ${frame.height} px`;
+  const chance = frame.confidence === null ? "" : `${(100 * frame.confidence).toFixed(0)} % · `;
+  const suggestion = frame.suggestion ? `${spoken(frame.suggestion)}?` : "no suggestion";
+  const note = chance + (frame.label ? `labelled ${spoken(frame.label)}` : `${frame.width} × ${frame.height} px`);
   frame.picture ??= element("img", { src: `frames/${frame.particle_id}.png`, alt: frame.particle_id });
   return element(
     "figure",

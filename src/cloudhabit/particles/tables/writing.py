@@ -6,11 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from cloudhabit.errors import InputError
-from cloudhabit.particles.tables.cocpit import to_cocpit
 from cloudhabit.particles.tables.formats import Provenance, format_of
-from cloudhabit.particles.tables.text import iso_times
-
-__all__ = ["iso_times", "write_table"]
 
 GROUP_ROWS = 2**15
 
@@ -27,6 +23,8 @@ def write_table(
     write = format_of(path, partitioned).write
     groups = _groups(tables)
     if cocpit:
+        from cloudhabit.particles.tables.cocpit import to_cocpit  # brings Arrow's compute library
+
         if path.suffix.lower() != ".csv":
             raise InputError(f"COCPIT's format is CSV, so {path} must end in .csv")
         groups, schema = map(to_cocpit, groups), to_cocpit(schema.empty_table()).schema
