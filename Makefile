@@ -9,7 +9,7 @@ export MLFLOW_MODEL_CATALOG_URI :=
 
 INSTALLED := .venv/.installed
 
-.PHONY: run test lint serve mlflow install pins dist bundled
+.PHONY: run test lint serve mlflow install pins dist bento bundled
 
 # Data that is already here may hold new labels, so it is pulled only when absent.
 run: $(INSTALLED)
@@ -45,6 +45,9 @@ dist: $(INSTALLED)
 	.venv/bin/python -m pip wheel --quiet --no-deps --wheel-dir dist .
 	tar -czf dist/model.tar.gz -C build/bundles network fast
 	cp results/summary.md dist/gate.md
+
+bento: $(INSTALLED)
+	BENTOML_DO_NOT_TRACK=true .venv/bin/bentoml build --bentofile serving/bentofile.yaml .
 
 # Trains the bundled model anew from SHEETS, the folder of campaigns that labels/README.md describes.
 bundled: $(INSTALLED)
