@@ -10,6 +10,7 @@ from cloudhabit.learning.architectures import NETWORKS, build
 from cloudhabit.learning.bundling import write_bundle
 from cloudhabit.learning.datasets import Dataset, load_dataset, save_dataset
 from cloudhabit.learning.distillation import distil
+from cloudhabit.learning.optimizers import orthogonalised
 from cloudhabit.learning.recipe import Distillation, Recipe
 from cloudhabit.learning.runs import fit, logits_of, save_run
 from cloudhabit.learning.saliency import explain
@@ -57,6 +58,17 @@ def test_the_rate_halves_exactly_when_validation_stops_improving(trained):
         assert following["learning_rate"] == epoch["learning_rate"] / (2 if stalled else 1)
         best, halvings = max(best, epoch["validation_accuracy"]), halvings + stalled
     assert halvings
+
+
+@pytest.mark.parametrize("shape", [(16, 144), (144, 16)])
+def test_muon_evens_out_a_gradients_singular_values(shape):
+    gradient = 50 * torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    assert torch.linalg.svdvals(orthogonalised(gradient)).tolist() == pytest.approx([1] * 16, abs=0.35)
+
+
+def test_muon_learns(dataset):
+    recipe = RECIPE.model_copy(update={"optimizer": "muon", "schedule": "cosine", "epochs": 2})
+    assert fit(dataset, recipe).history[-1]["validation_accuracy"] > 0.9
 
 
 def test_weighted_sampling_draws_classes_equally():
