@@ -113,6 +113,7 @@ profiles:
     student:
       network: fast
       image_size: 96
+      small_size: 32
       epochs: 10
       samples_per_epoch: 70000
       optimizer: muon
@@ -149,6 +150,7 @@ profiles:
     student:
       network: fast
       image_size: 96
+      small_size: 32
       epochs: 40
       optimizer: adamw
       learning_rate: 0.004

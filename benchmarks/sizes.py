@@ -16,7 +16,7 @@ from cloudhabit.particles.clock import lines
 from cloudhabit.particles.clock.fonts import fonts
 from cloudhabit.particles.frames import PIXEL_SIZE_UM
 from cloudhabit.particles.geometry import measure
-from cloudhabit.particles.outline import find_outline
+from cloudhabit.particles.outline import find_outlines
 from cloudhabit.particles.palette import INK
 from cloudhabit.particles.pictures import decode
 
@@ -91,7 +91,7 @@ def printed_sizes(sheet: np.ndarray, boxes: list[sheets.Box]) -> Iterator[float]
 
 
 def sharp_share(levels: np.ndarray) -> float:
-    if (outline := find_outline(levels, noise=0)) is None:
+    if (outline := find_outlines([levels], noises=[0])[0]) is None:
         return 0
     gradient = np.hypot(*(cv2.Sobel(levels, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (0, 1)))
     x, y = outline.points[:, 0].T // outline.zoom

@@ -18,14 +18,15 @@ def test_requests_that_arrive_during_a_run_share_the_next():
             return plain.run(inputs)
 
     model = BatchingModel.of(Held(plain.card, plain.weights))
-    images = list(np.random.default_rng(0).integers(0, 256, (5, 40, 40), np.uint8))
+    rng = np.random.default_rng(0)
+    images = [rng.integers(0, 256, (side, side), np.uint8) for side in (40, 40, 20, 40, 40)]
     with ThreadPoolExecutor(5) as pool:
         answers = [pool.submit(model.logits, images[:1])]
         wait_for(lambda: sizes)
         answers += [pool.submit(model.logits, [image]) for image in images[1:]]
         wait_for(lambda: len(model._waiting) == 4)
         release.set()
-    assert sizes == [1, 4]
+    assert sorted(sizes) == [1, 1, 3]  # the small picture has an input size of its own
     np.testing.assert_allclose(
         np.vstack([each.result() for each in answers]), plain.logits(images), atol=1e-5
     )

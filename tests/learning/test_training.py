@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +16,7 @@ from cloudhabit.learning.recipe import Distillation, Recipe
 from cloudhabit.learning.runs import fit, logits_of, save_run
 from cloudhabit.learning.saliency import explain
 from cloudhabit.learning.training import inputs_for, lesson_from
+from cloudhabit.models.preprocessing import stretch_square
 from cloudhabit.models.runtime import load_model
 from cloudhabit.particles.simulation.sets import FOREIGN, simulate_set
 
@@ -107,6 +109,17 @@ def test_a_distilled_bundle_classifies_and_declines(dataset, trained, tmp_path):
     assert np.mean(model.logits(test.images).argmax(axis=1) == test.targets) > 0.85
     assert np.mean(model.logits(foreign.split("test").images).argmax(axis=1) == 2) >= 0.7
     assert "simulation alone" in model.card.label
+
+
+def test_small_pictures_are_learnt_and_served_at_their_own_size(dataset, tmp_path):
+    shrunk = [stretch_square(image, 24) if at % 2 else image for at, image in enumerate(dataset.images)]
+    dataset = replace(dataset, images=shrunk)
+    recipe = RECIPE.model_copy(update={"image_size": 64, "small_size": 32, "schedule": "cosine"})
+    save_run(fit(dataset, recipe), dataset, tmp_path / "run")
+    write_bundle(tmp_path / "run", dataset, "tiny", "habit", tmp_path / "bundle")
+    model, test = load_model(tmp_path / "bundle"), dataset.split("test")
+    assert model.card.preprocessing.small_size == 32
+    assert np.mean(model.logits(test.images).argmax(axis=1) == test.targets) > 0.9
 
 
 def test_folds_score_each_training_picture_once_and_never_learn_it(dataset):

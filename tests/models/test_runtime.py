@@ -11,7 +11,7 @@ from PIL import Image
 import cloudhabit
 from cloudhabit.errors import InputError
 from cloudhabit.learning.copies import orientations
-from cloudhabit.models.preprocessing import stretch_and_orient, zoom_to_silhouette
+from cloudhabit.models.preprocessing import batches, stretch_and_orient, zoom_to_silhouette
 from cloudhabit.models.runtime import BUNDLED_HABIT_MODEL, load_model
 from cloudhabit.particles.simulation.sets import FOREIGN, simulate_set
 
@@ -23,6 +23,19 @@ def test_flips_and_quarter_turns_give_one_input(seed):
         len({stretch_and_orient(np.ascontiguousarray(each), 32).tobytes() for each in orientations(image)})
         == 1
     )
+
+
+@given(st.lists(st.tuples(st.integers(6, 60), st.integers(6, 60)), max_size=12))
+def test_each_picture_comes_once_at_the_size_that_it_needs(shapes):
+    images = [np.full(shape, place, np.uint8) for place, shape in enumerate(shapes)]
+    fed = [
+        pair
+        for batch in batches(images, "stretch_and_orient", 96, 32, 3)
+        for pair in zip(*batch, strict=True)
+    ]
+    assert sorted((place, each.max(), each.shape[-1]) for place, each in fed) == [
+        (place, place, 32 if max(shape) <= 32 else 96) for place, shape in enumerate(shapes)
+    ]
 
 
 def test_a_silhouette_is_found_wherever_it_lies():

@@ -33,7 +33,9 @@ class BatchingModel(Model):
         self._waiting.append((inputs, answer))
         with self._running:
             if not answer.done():
-                self._run_together([self._waiting.pop(0) for _ in range(len(self._waiting))])
+                requests = [self._waiting.pop(0) for _ in range(len(self._waiting))]
+                for size in {batch.shape[-1] for batch, _ in requests}:
+                    self._run_together([each for each in requests if each[0].shape[-1] == size])
         return answer.result()
 
     def _run_together(self, requests: list[tuple[np.ndarray, Future]]) -> None:

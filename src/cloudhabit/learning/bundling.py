@@ -5,6 +5,7 @@ import io
 import logging
 import shutil
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +17,9 @@ from cloudhabit.learning.metrics import score
 from cloudhabit.learning.quantising import quantise
 from cloudhabit.learning.recipe import Recipe
 from cloudhabit.learning.runs import load_network
-from cloudhabit.learning.training import inputs_for
 from cloudhabit.models.appearance import usual_ranges
 from cloudhabit.models.card import Calibration, Card, Int8, Preprocessing, write_card
+from cloudhabit.models.preprocessing import batches
 from cloudhabit.models.runtime import INT8_FILE, ONNX_FILE, WEIGHTS_FILE, Model
 
 log = logging.getLogger(__name__)
@@ -33,14 +34,16 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: str, folder: Path
     """The export must reproduce the network's answers on some validation pictures."""
     network, record = load_network(run)
     recipe = record.recipe
-    onnx = _to_onnx(network, recipe.image_size)
+    onnx = _to_onnx(network, recipe)
     card = Card(
         name=name,
         task=task,
         classes=record.classes,
         can_decline=record.outputs > len(record.classes),
         network=recipe.model_dump() | {"parameters": record.parameters},
-        preprocessing=Preprocessing(method=recipe.preprocessing, size=recipe.image_size),
+        preprocessing=Preprocessing(
+            method=recipe.preprocessing, size=recipe.image_size, small_size=recipe.small_size
+        ),
         calibration=Calibration(temperature=record.temperature),
         data=record.data,
         input_ranges=usual_ranges(_training_inputs(dataset, recipe, RANGE_PICTURES)),
@@ -48,8 +51,7 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: str, folder: Path
         onnx_sha256=hashlib.sha256(onnx).hexdigest(),
     )
     images = dataset.split("validation").sample(32).images
-    with torch.no_grad():
-        expected = network(inputs_for(images, recipe)).numpy()
+    expected = _unrounded_logits(network, images, recipe)
     exported = Model(card, onnx).logits(images) * record.temperature
     np.testing.assert_allclose(exported, expected, rtol=1e-3, atol=MAX_EXPORT_ERROR)
     folder.mkdir(parents=True, exist_ok=True)
@@ -62,14 +64,25 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: str, folder: Path
     return card
 
 
-def _training_inputs(dataset: Dataset, recipe: Recipe, count: int) -> np.ndarray:
-    """Up to `count` real pictures, and as many simulated ones."""
+def _batches(images: list[np.ndarray], recipe: Recipe) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    return batches(images, recipe.preprocessing, recipe.image_size, recipe.small_size, Model.batch_size)
+
+
+@torch.no_grad()
+def _unrounded_logits(network: Classifier, images: list[np.ndarray], recipe: Recipe) -> np.ndarray:
+    places, inputs = zip(*_batches(images, recipe), strict=True)
+    logits = torch.cat([network(torch.from_numpy(batch)) for batch in inputs])
+    return logits.numpy()[np.concatenate(places).argsort()]
+
+
+def _training_inputs(dataset: Dataset, recipe: Recipe, count: int) -> list[np.ndarray]:
+    """Batches of up to `count` real pictures, and as many simulated ones."""
     train = dataset.split("train")
     real, simulated = (train.take(train.is_real == wanted).sample(count) for wanted in (True, False))
-    return inputs_for(real.images + simulated.images, recipe).numpy()
+    return [inputs for _, inputs in _batches(real.images + simulated.images, recipe)]
 
 
-def _add_int8(exact: Model, inputs: np.ndarray, dataset: Dataset, folder: Path) -> Card:
+def _add_int8(exact: Model, inputs: list[np.ndarray], dataset: Dataset, folder: Path) -> Card:
     """Write the int8 form, and return a card with its scores, unless it costs too much accuracy."""
     quick = Model(exact.card, quantise(exact.weights, inputs))
     validation, test = dataset.for_scoring("validation"), dataset.for_scoring("test")
@@ -88,7 +101,8 @@ def _add_int8(exact: Model, inputs: np.ndarray, dataset: Dataset, folder: Path) 
     return exact.card.model_copy(update={"int8": int8, "scores": scores})
 
 
-def _to_onnx(network: Classifier, size: int) -> bytes:
+def _to_onnx(network: Classifier, recipe: Recipe) -> bytes:
+    size, sides = recipe.image_size, {2: "side", 3: "side"} if recipe.small_size else {}
     # The tracing exporter is the quicker by far, and writes no paths of this machine into the file.
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
@@ -98,7 +112,7 @@ def _to_onnx(network: Classifier, size: int) -> bytes:
             buffer,  # type: ignore[arg-type]
             input_names=["images"],
             output_names=["logits"],
-            dynamic_axes={"images": {0: "batch"}, "logits": {0: "batch"}},
+            dynamic_axes={"images": {0: "batch"} | sides, "logits": {0: "batch"}},
             opset_version=OPSET,
             dynamo=False,
         )

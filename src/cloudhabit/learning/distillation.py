@@ -8,7 +8,7 @@ import numpy as np
 from cloudhabit.learning.datasets import Dataset
 from cloudhabit.learning.recipe import Distillation, Recipe
 from cloudhabit.learning.runs import load_network
-from cloudhabit.learning.training import Lesson, Trained, best_device, inputs_for, lesson_from, predict, train
+from cloudhabit.learning.training import Lesson, Trained, best_device, lesson_from, predict, train
 from cloudhabit.models.preprocessing import stretch_square
 from cloudhabit.models.runtime import softmax
 
@@ -23,7 +23,7 @@ def distil(
     network.to(best_device())
 
     def ask(pictures: list[np.ndarray]) -> np.ndarray:
-        return softmax(predict(network, inputs_for(pictures, record.recipe)) / record.temperature)
+        return softmax(predict(network, pictures, record.recipe) / record.temperature)
 
     labelled = dataset.split("train")
     lesson = lesson_from(labelled, recipe)

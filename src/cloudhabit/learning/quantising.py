@@ -8,20 +8,17 @@ import numpy as np
 import onnx
 from onnxruntime import quantization
 
-CALIBRATION_BATCH = 8
-
 
 class _Batches(quantization.CalibrationDataReader):
-    def __init__(self, inputs: np.ndarray) -> None:
-        starts = range(0, len(inputs), CALIBRATION_BATCH)
-        self.batches = ({"images": inputs[start : start + CALIBRATION_BATCH]} for start in starts)
+    def __init__(self, inputs: list[np.ndarray]) -> None:
+        self.batches = ({"images": batch} for batch in inputs)
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self.batches, None)
 
 
-def quantise(fp32: bytes, inputs: np.ndarray) -> bytes:
-    """`inputs` are preprocessed pictures, which set the range of each layer's values."""
+def quantise(fp32: bytes, inputs: list[np.ndarray]) -> bytes:
+    """`inputs` are preprocessed batches, which set the range of each layer's values."""
     logging.disable(logging.WARNING)  # the quantiser advises on the root logger
     try:
         with tempfile.TemporaryDirectory() as scratch:

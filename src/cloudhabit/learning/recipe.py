@@ -19,6 +19,7 @@ class Recipe(Settings):
     pooled_head: bool = False  # one linear layer in place of AlexNet's and VGG's three large ones
     preprocessing: Literal["stretch_and_orient", "zoom_to_silhouette"] = "stretch_and_orient"
     image_size: int = Field(224, ge=32, le=1024)
+    small_size: int | None = Field(None, ge=32, le=1024)  # the input size for pictures that fit in it
     epochs: int = Field(20, ge=1)
     samples_per_epoch: int | None = Field(None, ge=2)  # None: as many as the training split holds
     batch_size: int = Field(64, ge=2)

@@ -13,7 +13,7 @@ from cloudhabit.learning.datasets import Dataset
 from cloudhabit.learning.metrics import fit_temperature, score
 from cloudhabit.learning.recipe import Recipe
 from cloudhabit.learning.records import VALIDATION_FILE, Record
-from cloudhabit.learning.training import Trained, best_device, inputs_for, lesson_from, predict, train
+from cloudhabit.learning.training import Trained, best_device, lesson_from, predict, train
 from cloudhabit.models.runtime import WEIGHTS_FILE, softmax
 
 
@@ -22,7 +22,7 @@ def fit(dataset: Dataset, recipe: Recipe) -> Trained:
 
 
 def logits_of(trained: Trained, dataset: Dataset) -> np.ndarray:
-    return predict(trained.network, inputs_for(dataset.images, trained.recipe))
+    return predict(trained.network, dataset.images, trained.recipe)
 
 
 def save_run(trained: Trained, dataset: Dataset, folder: Path) -> Record:

@@ -19,12 +19,14 @@ from cloudhabit.learning.datasets import Dataset
 from cloudhabit.learning.metrics import log_loss
 from cloudhabit.learning.optimizers import optimizers_for
 from cloudhabit.learning.recipe import Recipe
-from cloudhabit.models.preprocessing import preprocess
+from cloudhabit.models.preprocessing import batches, is_small, preprocess
 
 log = logging.getLogger(__name__)
 
 WARM_UP_SHARE = 0.05
 MAX_GRADIENT_NORM = 5.0
+
+Batch = tuple[torch.Tensor, torch.Tensor]  # pictures, and their wanted probabilities
 
 
 @dataclass(frozen=True)
@@ -75,25 +77,21 @@ def train(lesson: Lesson, validation: Dataset, recipe: Recipe) -> Trained:
     optimizers = optimizers_for(network, recipe)
     groups = [group for optimizer in optimizers for group in optimizer.param_groups]
     validation = validation.sample(recipe.max_validation)
-    inputs, held_inputs = inputs_for(lesson.images, recipe), inputs_for(validation.images, recipe)
-    targets = torch.from_numpy(lesson.targets).float()
+    cache = _Cache(lesson, recipe, device)
     history: list[dict[str, float]] = []
     rate, best_accuracy, best_state = recipe.learning_rate, -1.0, network.state_dict()
     for epoch in range(recipe.epochs):
-        network.train()
-        batches = _draw_batches(lesson.weights, recipe, epoch)
+        drawn = _draw_batches(lesson.weights, recipe, epoch)
         sums = torch.zeros(2, device=device)
-        for step, batch in enumerate(batches):
-            progress = (epoch + (step + 0.5) / len(batches)) / recipe.epochs
+        for step, batch in enumerate(drawn):
+            progress = (epoch + (step + 0.5) / len(drawn)) / recipe.epochs
             for group in groups:
                 group["lr"] = rate * (_cosine(progress) if recipe.schedule == "cosine" else 1)
-            sums += _step(
-                network, optimizers, send(inputs[batch], device), send(targets[batch], device), recipe
-            )
-        loss, accuracy = (sums / len(batches)).tolist()
+            sums += _step(network, optimizers, *cache.take(batch), recipe)
+        loss, accuracy = (sums / len(drawn)).tolist()
         if not math.isfinite(loss):
             raise InputError(f"{recipe.network} diverged in epoch {epoch + 1}; lower its learning_rate")
-        logits = predict(network, held_inputs)[:, : len(validation.classes)]
+        logits = predict(network, validation.images, recipe)[:, : len(validation.classes)]
         entry = {
             "epoch": epoch + 1,
             "learning_rate": groups[0]["lr"],
@@ -113,33 +111,62 @@ def train(lesson: Lesson, validation: Dataset, recipe: Recipe) -> Trained:
 
 
 @torch.no_grad()
-def predict(network: Classifier, inputs: torch.Tensor, batch_size: int = 64) -> np.ndarray:
+def predict(network: Classifier, images: Sequence[np.ndarray], recipe: Recipe) -> np.ndarray:
     """Uncalibrated logits."""
     network.eval()
     device = next(network.parameters()).device
+    places, logits = [], []
     with _mixed_precision(device):
-        logits = [network(send(batch, device)).float().cpu() for batch in inputs.split(batch_size)]
-    return torch.cat(logits).double().numpy()
+        for part, inputs in batches(images, recipe.preprocessing, recipe.image_size, recipe.small_size, 64):
+            places.append(part)
+            logits.append(network(send(torch.from_numpy(inputs), device)).float().cpu())
+    return torch.cat(logits).double().numpy()[np.concatenate(places).argsort()]
+
+
+class _Cache:
+    """A lesson as tensors. A small picture is learnt at both sizes, since it may come enlarged."""
+
+    def __init__(self, lesson: Lesson, recipe: Recipe, device: torch.device) -> None:
+        self.device = device
+        self.targets = torch.from_numpy(lesson.targets).float()
+        self.inputs = inputs_for(lesson.images, recipe)
+        self.small = torch.from_numpy(is_small(lesson.images, recipe.small_size))
+        if size := recipe.small_size:
+            self.small_inputs = torch.from_numpy(preprocess(lesson.images, recipe.preprocessing, size))
+
+    def take(self, places: torch.Tensor) -> tuple[Batch, Batch | None]:
+        small = places[self.small[places]]
+        return self._of(self.inputs, places), self._of(self.small_inputs, small) if len(small) else None
+
+    def _of(self, inputs: torch.Tensor, places: torch.Tensor) -> Batch:
+        return send(inputs[places], self.device), send(self.targets[places], self.device)
 
 
 def _step(
     network: Classifier,
     optimizers: list[torch.optim.Optimizer],
-    images: torch.Tensor,
-    wanted: torch.Tensor,
+    batch: Batch,
+    small: Batch | None,
     recipe: Recipe,
 ) -> torch.Tensor:
     """Learn from one batch, and return its loss and accuracy."""
-    images = augment(images, recipe.augment)
-    with _mixed_precision(images.device):
-        logits = network(images)
-    loss = functional.cross_entropy(logits.float(), wanted, label_smoothing=recipe.label_smoothing)
     network.zero_grad()
+    if small:  # these are no fair sample, so they use the batch norms' running statistics
+        (_loss(network.eval(), small, recipe)[0] * len(small[0]) / len(batch[0])).backward()
+    loss, accuracy = _loss(network.train(), batch, recipe)
     loss.backward()
     torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM, foreach=True)
     for optimizer in optimizers:
         optimizer.step()
-    return torch.stack([loss.detach(), (logits.argmax(1) == wanted.argmax(1)).float().mean()])
+    return torch.stack([loss.detach(), accuracy])
+
+
+def _loss(network: Classifier, batch: Batch, recipe: Recipe) -> tuple[torch.Tensor, torch.Tensor]:
+    images, wanted = augment(batch[0], recipe.augment), batch[1]
+    with _mixed_precision(images.device):
+        logits = network(images)
+    loss = functional.cross_entropy(logits.float(), wanted, label_smoothing=recipe.label_smoothing)
+    return loss, (logits.argmax(1) == wanted.argmax(1)).float().mean()
 
 
 def _draw_batches(weights: np.ndarray, recipe: Recipe, epoch: int) -> torch.Tensor:

@@ -17,8 +17,11 @@ def appearance(inputs: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def usual_ranges(inputs: np.ndarray) -> Ranges:
-    ends = {name: np.quantile(values, [TAIL, 1 - TAIL]) for name, values in appearance(inputs).items()}
+def usual_ranges(batches: list[np.ndarray]) -> Ranges:
+    seen = list(map(appearance, batches))
+    ends = {
+        name: np.quantile(np.concatenate([each[name] for each in seen]), [TAIL, 1 - TAIL]) for name in seen[0]
+    }
     return {name: (round(float(low), 2), round(float(high), 2)) for name, (low, high) in ends.items()}
 
 

@@ -3,7 +3,7 @@
 Stored models depend on these functions: give a changed one a new name.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 import cv2
@@ -65,3 +65,21 @@ def preprocess(images: Sequence[np.ndarray], method: str, size: int) -> np.ndarr
     for slot, image in zip(batch, images, strict=True):
         slot[0] = PREPROCESSORS[method](image, size)
     return batch
+
+
+def is_small(images: Sequence[np.ndarray], small_size: int | None) -> np.ndarray:
+    return np.array([max(image.shape) <= (small_size or 0) for image in images], bool)
+
+
+def batches(
+    images: Sequence[np.ndarray], method: str, size: int, small_size: int | None, count: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Up to `count` pictures at a time: their places, and their input.
+
+    Most frames are tiny. Enlarged to `small_size` alone, they keep all their detail and cost far less.
+    """
+    small = is_small(images, small_size)
+    for side, places in ((size, np.flatnonzero(~small)), (small_size or size, np.flatnonzero(small))):
+        for start in range(0, len(places), count):
+            part = places[start : start + count]
+            yield part, preprocess([images[place] for place in part], method, side)

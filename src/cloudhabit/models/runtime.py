@@ -12,7 +12,7 @@ import onnxruntime
 
 from cloudhabit.errors import InputError
 from cloudhabit.models.card import Card, read_card
-from cloudhabit.models.preprocessing import preprocess
+from cloudhabit.models.preprocessing import batches
 
 ONNX_FILE = "model.onnx"
 INT8_FILE = "model.int8.onnx"
@@ -50,9 +50,8 @@ class Model:
         """Calibrated logits: one for each class, and one more if the model can decline."""
         feed = self.card.preprocessing
         logits = np.empty((len(images), len(self.card.classes) + self.card.can_decline))
-        for start in range(0, len(images), self.batch_size):
-            part = slice(start, start + self.batch_size)
-            logits[part] = self.run(preprocess(images[part], feed.method, feed.size))
+        for places, inputs in batches(images, feed.method, feed.size, feed.small_size, self.batch_size):
+            logits[places] = self.run(inputs)
         return logits / self.card.calibration.temperature
 
     def probabilities(self, images: Sequence[np.ndarray]) -> np.ndarray:

@@ -1,11 +1,12 @@
 """The measures of Przybylo et al. (2022, Table 3). `columns.py` defines each one."""
 
+from collections.abc import Sequence
 from math import pi, sqrt
 
 import cv2
 import numpy as np
 
-from cloudhabit.particles.outline import Outline, find_outline
+from cloudhabit.particles.outline import Outline, find_outlines
 
 CANNY_THRESHOLDS = (100, 200)
 # Steps of the pixel grid are no part of an outline. Left in, they make a circle 5 % too long.
@@ -14,24 +15,35 @@ STAIRCASE_CELLS = 1.0
 
 def measure(levels: np.ndarray, pixel_size_um: float | None) -> dict[str, float]:
     """Every measure of a frame; none if it holds no particle, and no shape without a pixel size."""
-    focus = _spread(cv2.Laplacian(levels, cv2.CV_16S)) ** 2
+    return measure_all([levels], [pixel_size_um])[0]
+
+
+def measure_all(
+    frames: Sequence[np.ndarray], pixel_sizes_um: Sequence[float | None]
+) -> list[dict[str, float]]:
+    """Each step goes over all the frames, which keeps its code in the CPU's cache."""
+    focuses = [_spread(cv2.Laplacian(levels, cv2.CV_16S)) ** 2 for levels in frames]
     # The Laplacian's kernel multiplies the variance of white noise by 20.
-    outline = find_outline(levels, noise=sqrt(focus / 20))
-    if outline is None:
-        return {}
+    outlines = find_outlines(frames, noises=[sqrt(focus / 20) for focus in focuses])
+    edges = list(map(_edges, frames, pixel_sizes_um))
+    shapes = [
+        _shape(outline, size / outline.zoom) if outline and size else {}
+        for outline, size in zip(outlines, pixel_sizes_um, strict=True)
+    ]
+    return [
+        {"cutoff": outline.cutoff, "focus": focus, "outlines": outline.rivals + 1, **edge, **shape}
+        if outline
+        else {}
+        for outline, focus, edge, shape in zip(outlines, focuses, edges, shapes, strict=True)
+    ]
+
+
+def _edges(levels: np.ndarray, pixel_size_um: float | None) -> dict[str, float]:
     edges = cv2.findNonZero(cv2.Canny(levels, *CANNY_THRESHOLDS))
-    measures = {
-        "cutoff": outline.cutoff,
-        "focus": focus,
-        "contrast": _spread(levels),
-        "outlines": outline.rivals + 1,
-        "edge_pixels": 0 if edges is None else len(edges),
-    }
-    if pixel_size_um is None:
-        return measures
-    if edges is not None:
+    measures = {"contrast": _spread(levels), "edge_pixels": 0 if edges is None else len(edges)}
+    if edges is not None and pixel_size_um is not None:
         measures["edge_spread_um"] = _spread(edges.ravel()) * pixel_size_um
-    return measures | _shape(outline, pixel_size_um / outline.zoom)
+    return measures
 
 
 def _spread(values: np.ndarray) -> float:

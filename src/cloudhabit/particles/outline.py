@@ -1,5 +1,6 @@
 """Finding the particle in a frame."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -20,12 +21,23 @@ class Outline(NamedTuple):
     rivals: int  # the frame's other, smaller outlines
 
 
-def find_outline(levels: np.ndarray, noise: float) -> Outline | None:
-    """The largest outline after small gaps are closed, or None if nothing stands out from the noise."""
-    threshold = _threshold(levels, noise)
-    if threshold is None:
-        return None
-    levels = _without_blank_rim(levels, threshold)
+class _Shadow(NamedTuple):
+    cells: np.ndarray  # the dark ones, cut to their bounds
+    corner: tuple[int, int]
+    zoom: int
+    frame_shape: tuple[int, ...]
+
+
+def find_outlines(frames: Sequence[np.ndarray], noises: Sequence[float]) -> list[Outline | None]:
+    """Each frame's largest outline once small gaps are closed, or None if nothing stands out."""
+    thresholds = list(map(_threshold, frames, noises))
+    found = {at: threshold for at, threshold in enumerate(thresholds) if threshold is not None}
+    mended = {at: _without_blank_rim(frames[at], threshold) for at, threshold in found.items()}
+    shadows = [_shadow(mended[at], found[at]) if at in found else None for at in range(len(frames))]
+    return [_trace(shadow) if shadow else None for shadow in shadows]
+
+
+def _shadow(levels: np.ndarray, threshold: float) -> _Shadow | None:
     # Whole pixels would bias a small particle's size by several percent.
     zoom = 4 if levels.size <= 40**2 else 2 if levels.size <= 160**2 else 1
     fine = cv2.resize(levels, None, fx=zoom, fy=zoom) if zoom > 1 else levels
@@ -38,10 +50,15 @@ def find_outline(levels: np.ndarray, noise: float) -> Outline | None:
     padded = np.zeros((down + 2 * reach, across + 2 * reach), np.uint8)
     padded[reach:-reach, reach:-reach] = dark[top : top + down, left : left + across]
     closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, _square(2 * reach + 1), borderValue=0)
-    corner = (left - reach, top - reach)
-    outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=corner)
+    return _Shadow(closed, (left - reach, top - reach), zoom, dark.shape)
+
+
+def _trace(shadow: _Shadow) -> Outline:
+    outlines, _ = cv2.findContours(
+        shadow.cells, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=shadow.corner
+    )
     largest = max(outlines, key=cv2.contourArea) if len(outlines) > 1 else outlines[0]
-    return Outline(largest, zoom, _cutoff(largest, dark.shape), len(outlines) - 1)
+    return Outline(largest, shadow.zoom, _cutoff(largest, shadow.frame_shape), len(outlines) - 1)
 
 
 @cache

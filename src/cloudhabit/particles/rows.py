@@ -14,7 +14,7 @@ from cloudhabit.files import replacing
 from cloudhabit.models.runtime import Model, softmax
 from cloudhabit.particles.columns import EXTRACTED, NUMBER, Column, habit_columns, schema_of
 from cloudhabit.particles.frames import PIXEL_SIZE_UM, Frame
-from cloudhabit.particles.geometry import measure
+from cloudhabit.particles.geometry import measure_all
 from cloudhabit.particles.sources import Part
 
 SMALL_FRAME_PX2 = 200
@@ -65,8 +65,13 @@ def work_on(parts: Sequence[Part], method: Method) -> list[Outcome]:
     habits: dict[str, Any] = {}
     if method.model:
         habits, foreign = _classify(method.model, frames, foreign)
+    ours = np.flatnonzero(~foreign).tolist()
+    sizes = [method.pixel_size_um or (None if frames[k].resized else PIXEL_SIZE_UM) for k in ours]
+    for k, size, measures in zip(
+        ours, sizes, measure_all([frames[k].levels for k in ours], sizes), strict=True
+    ):
+        rows[k].update(measures, pixel_size_um=size)
     for k, (row, frame) in enumerate(zip(rows, frames, strict=True)):
-        row |= _measure(frame, foreign[k], method.pixel_size_um)
         unsure = bool(habits) and habits["confidence"][k] < MIN_CONFIDENCE
         row["flag"] = _flag(frame, row, foreign[k], unsure)
         if method.crops:
@@ -95,14 +100,6 @@ def _place(part: Part, frame: Frame) -> Row:
         "time_source": frame.time_source,
         "small_frame": width * height <= SMALL_FRAME_PX2,
     }
-
-
-def _measure(frame: Frame, foreign: bool, pixel_size_um: float | None) -> Row:
-    if foreign:
-        return {}
-    if pixel_size_um is None and not frame.resized:
-        pixel_size_um = PIXEL_SIZE_UM
-    return {"pixel_size_um": pixel_size_um} | measure(frame.levels, pixel_size_um)
 
 
 def _classify(
