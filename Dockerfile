@@ -7,7 +7,7 @@ WORKDIR /home/cloudhabit
 FROM base AS source
 WORKDIR /source
 RUN python -m venv /opt/cloudhabit
-COPY constraints.txt dvc.yaml params.yaml pyproject.toml README.md ./
+COPY constraints.txt dvc.yaml params.yaml pyproject.toml LICENSE README.md ./
 COPY stages stages
 COPY src src
 

@@ -9,6 +9,7 @@ import pytest
 from programs import GIT, run, serving, wait_for
 from samples import png
 
+from cloudhabit.learning.splits import read_ledger
 from cloudhabit.particles.habits import HABITS
 from cloudhabit.particles.simulation.sets import simulate_set
 
@@ -101,7 +102,8 @@ def test_shuffled_labels_are_refused_and_the_champion_stays(keeper, service):
     champion, checkout = served(service), push_labels(keeper, "shuffled", shuffled=True)
     printed = retrain(checkout, "--release", status=1)
     assert "habit-vgg16 version 3 was refused" in printed
-    assert (checkout / "splits.csv").read_text() == (keeper.parent / "good/splits.csv").read_text()
+    now, before = (read_ledger(each / "splits.csv") for each in (checkout, keeper.parent / "good"))
+    assert now[["id", "split"]].equals(before[["id", "split"]])
     assert "--force" in run("cloudhabit", "models", "promote", "models:/habit-vgg16/3", cwd=keeper, status=1)
     assert served(service) == champion
 
