@@ -50,7 +50,7 @@ def test_a_silhouette_is_found_wherever_it_lies():
     ("changes", "message"),
     [
         ({"format_version": 2}, "later release"),
-        ({"onnx_sha256": "0"}, "not the file that the card names"),
+        ({"onnx_sha256": "0", "int8": None}, "not the file that the card names"),
         ({"preprocessing": {"method": "other", "size": 96}}, "upgrade cloudhabit"),
     ],
 )

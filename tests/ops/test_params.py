@@ -44,5 +44,5 @@ def test_a_stage_depends_on_the_code_that_it_runs_and_no_other():
     train, extract = (fingerprint(TEMPLATE / "stages" / name) for name in ("train.py", "extract.py"))
     assert {"train.py", "learning/training.py", "models/preprocessing.py"} <= set(train)
     assert not [name for name in train if name.startswith(("particles/", "reports/"))]
-    assert {"particles/geometry.py", "particles/clock/glyphs.txt"} <= set(extract)
+    assert {"particles/geometry.py", "particles/roi/blocks.py", "particles/clock/glyphs.txt"} <= set(extract)
     assert "learning/training.py" not in extract

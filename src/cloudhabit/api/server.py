@@ -11,7 +11,8 @@ from cloudhabit.api.guard import is_loopback
 from cloudhabit.api.ports import listen
 from cloudhabit.devices import DEVICE_VARIABLE, Device
 from cloudhabit.errors import InputError
-from cloudhabit.ops.references import bundle_folder, load_on, workers_for
+from cloudhabit.models.runtime import workers_for
+from cloudhabit.ops.references import bundle_folder, load_on
 from cloudhabit.terminal import say
 
 MAX_DEFAULT_WORKERS = 4

@@ -191,8 +191,8 @@ def _write(
     watch: bool,
     options: dict[str, Any],
 ) -> None:
+    from cloudhabit.models.runtime import workers_for
     from cloudhabit.ops.calls import plan
-    from cloudhabit.ops.references import workers_for
     from cloudhabit.particles import saving
 
     if output.resolve() in (path.resolve() for path in (*paths, *options.get("state", ()))):

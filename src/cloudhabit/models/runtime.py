@@ -13,6 +13,7 @@ import onnxruntime
 from cloudhabit.errors import InputError
 from cloudhabit.models.card import Card, read_card
 from cloudhabit.models.preprocessing import batches
+from cloudhabit.parallel import usable_cores
 
 ONNX_FILE = "model.onnx"
 INT8_FILE = "model.int8.onnx"
@@ -71,3 +72,7 @@ def load_model(folder: Path, fp32: bool = False) -> Model:
             f"{path} is missing, or is not the file that the card names; copy or export the model again"
         )
     return Model(card, onnx)
+
+
+def workers_for(model: Model | None) -> int:
+    return min(usable_cores(), (model and model.max_workers) or usable_cores())

@@ -4,9 +4,9 @@ from functools import partial
 from pathlib import Path
 
 from cloudhabit.files import files_under
+from cloudhabit.models.runtime import workers_for
 from cloudhabit.ops import layout, params
 from cloudhabit.ops.fingerprints import fingerprint
-from cloudhabit.ops.references import workers_for
 from cloudhabit.parallel import ordered_map
 from cloudhabit.particles.aircraft.join import read_state
 from cloudhabit.particles.flight import Flight

@@ -29,7 +29,8 @@ def _imports(tree: ast.AST) -> Iterator[Path]:
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and (node.module or "").split(".")[0] == "cloudhabit":
             module = LIBRARY.joinpath(*str(node.module).split(".")[1:])
-            candidates = [module.with_suffix(".py"), *(module / f"{each.name}.py" for each in node.names)]
+            names = ["__init__", *(each.name for each in node.names)]
+            candidates = [module.with_suffix(".py"), *(module / f"{name}.py" for name in names)]
             yield from (path for path in candidates if path.is_file())
 
 

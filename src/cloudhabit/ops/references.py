@@ -10,7 +10,6 @@ from pathlib import Path
 from cloudhabit.devices import Device, use_cuda, wanted_device
 from cloudhabit.errors import require
 from cloudhabit.models.runtime import BUNDLED_HABIT_MODEL, WEIGHTS_FILE, Model, load_model
-from cloudhabit.parallel import usable_cores
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +47,3 @@ def load_on(device: Device, folder: Path, fp32: bool = False) -> Model:
     from cloudhabit.learning.accelerated import load_torch_model
 
     return load_torch_model(folder)
-
-
-def workers_for(model: Model | None) -> int:
-    return min(usable_cores(), (model and model.max_workers) or usable_cores())
