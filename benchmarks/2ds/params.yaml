@@ -51,14 +51,19 @@ profiles:
         pretrained: timm/resnet18.a1_in1k
         width: 1
         image_size: 96
-        epochs: 8
-        optimizer: muon
-        learning_rate: 0.001
+        epochs: 14
+        learning_rate: 0.002
+        augment: full
       resnet34: {}
       resnet152: {}
       densenet169: {}
       densenet201: {}
-      efficientnet_b0: {}
+      efficientnet_b0:
+        pretrained: timm/efficientnet_b0.ra_in1k
+        width: 1
+        image_size: 128
+        epochs: 7
+        learning_rate: 0.001
     teacher: {network: resnet18}
     student: {network: fast, width: 1}
     distil: {teacher_share: 0.3, unlabelled_share: 0, foreign_share: 0}

@@ -11,6 +11,8 @@ from torchvision import models
 from cloudhabit.errors import InputError, nearest
 from cloudhabit.learning.recipe import Recipe
 
+MAX_HEAD_SPREAD = 0.03
+
 
 def _convolution(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
@@ -95,9 +97,13 @@ def _pretrained(recipe: Recipe, outputs: int, download: bool) -> nn.Module:
     if recipe.width != 1:
         raise InputError(f"The pretrained {recipe.pretrained} cannot be narrowed; set its width to 1")
     try:
-        return timm.create_model(str(recipe.pretrained).removeprefix("timm/"), download, num_classes=outputs)
+        body = timm.create_model(str(recipe.pretrained).removeprefix("timm/"), download, num_classes=outputs)
     except (RuntimeError, OSError) as error:
         raise InputError(f"Cannot load the pretrained weights {recipe.pretrained}: {error}") from None
+    # EfficientNet's new head starts with weights so large that its first errors wreck the features.
+    head = body.get_classifier().weight.data
+    head *= min(1, MAX_HEAD_SPREAD / float(head.std()))
+    return body
 
 
 def _materialise(body: nn.Module, width: float) -> None:

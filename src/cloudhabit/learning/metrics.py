@@ -22,7 +22,7 @@ def score_targets(targets: np.ndarray, probabilities: np.ndarray, classes: Seque
     confusion = np.zeros((len(classes), len(classes)), int)
     np.add.at(confusion, (targets, probabilities.argmax(axis=1)), 1)
     right, support, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
-    per_class = {
+    per_class: dict[str, Scores] = {
         name: {
             "support": int(support[k]),
             "precision": int(right[k]) / max(int(called[k]), 1),
