@@ -1,0 +1,45 @@
+"""Files as each release wrote them, which every later one must open. Add a folder; never rewrite one."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import cloudhabit
+from cloudhabit.learning.splits import read_ledger
+from cloudhabit.ops.params import read_params
+from cloudhabit.particles.habits import HABITS
+from cloudhabit.particles.labels import read_labels
+from cloudhabit.particles.tables.reading import read_table
+
+FIRST = Path(__file__).parent / "stored" / "1"
+IDS, HABITS_SHOWN = ["26df0ea2cdd1a4fa-0-0", "0d4e55eb13961632-0-0"], ["bullet_rosette", "sphere"]
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv", "nc"])
+def test_a_table_opens_whole(suffix):
+    table, provenance = read_table(FIRST / f"particles.{suffix}")
+    assert table.shape == (2, 40)
+    assert (table["particle_id"].tolist(), table["habit"].tolist()) == (IDS, HABITS_SHOWN)
+    assert table["d_max_um"].tolist() == [181.274172, 129.832422]
+    assert table["time"][0] == pd.Timestamp("2020-01-15 17:00:00.250Z")
+    assert provenance["settings"]["utc_offset"] == -5
+
+
+@pytest.mark.parametrize("fp32", [False, True])
+def test_a_bundle_gives_the_same_habits_to_the_same_ids(fp32):
+    table = cloudhabit.classify(FIRST / "labels", FIRST / "bundle", fp32=fp32)
+    assert (table["particle_id"].tolist(), table["habit"].tolist()) == (IDS, HABITS_SHOWN)
+
+
+def test_labels_of_every_kind_open():
+    labels = read_labels(FIRST / "labels", HABITS)
+    assert [(each.habit, each.decided) for each in labels] == [
+        ("aggregate", True),
+        *((habit, False) for habit in HABITS_SHOWN * 2),
+    ]
+
+
+def test_a_workspaces_parameters_and_splits_open():
+    assert read_params(FIRST / "params.yaml").network_recipe("vgg16").epochs == 7
+    assert read_ledger(FIRST / "splits.csv").set_index("id")["split"][IDS].tolist() == ["train", "gate"]
