@@ -106,10 +106,9 @@ def write_comparison(comparison: Comparison, validation: Dataset, folder: Path) 
     shown = [*figures, f"{comparison.released}/confusion.png", f"{comparison.released}/mistakes.png"]
     body = f"<p>{escape(comparison.conclusion)} Test scores are on {comparison.data('test')}.</p>"
     body += html_table(comparison.table())
-    body += "".join(
-        f'<p><img alt="{escape(name)}" src="{data_uri((folder / name).read_bytes(), "png")}"></p>'
-        for name in shown
-    )
+    for name in shown:
+        address = data_uri((folder / name).read_bytes(), "png")
+        body += f'<figure><img alt="{escape(name)}" srcset="{address} 3x"></figure>'
     write_text(folder / "index.html", page("Comparison of the networks", body))
     write_text(folder / "conclusion.txt", comparison.conclusion + "\n")
 
