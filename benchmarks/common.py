@@ -38,7 +38,7 @@ def cost_of(*command: object, cores: int | None = None, cwd: Path | None = None)
             peak = max(peak, *map(_high_water, [process, *process.children(recursive=True)]))
             cpu = sum(process.cpu_times()[:2])
             process.wait(0.2)
-        except (psutil.Error, OSError, StopIteration):
+        except (psutil.Error, OSError):
             continue
     if process.returncode:
         raise SystemExit(f"{command} failed")
@@ -46,8 +46,9 @@ def cost_of(*command: object, cores: int | None = None, cwd: Path | None = None)
 
 
 def _high_water(process: psutil.Process) -> int:
+    """A process that is ending lists none."""
     lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
-    return int(next(line for line in lines if line.startswith("VmHWM")).split()[1])
+    return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM"))
 
 
 def multiply_sheets(sheets: list[Path], frames: int, folder: Path) -> int:
