@@ -1,5 +1,7 @@
 """Spreading a stream of jobs over processes, in order and with bounded memory."""
 
+import atexit
+import gc
 import multiprocessing
 import os
 import threading
@@ -26,8 +28,16 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def tune_process() -> None:
+    """For a process that does nothing but work on frames. Call it before numpy and OpenCV are imported."""
+    keep_to_one_thread()
+    # Rows are many small objects without cycles, which the collector would walk again and again.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def keep_to_one_thread() -> None:
-    """Frames are too small to share among threads. Call it before numpy and OpenCV are imported."""
+    """Frames are too small to share among threads."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 
@@ -61,6 +71,7 @@ def ordered_map(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
 def _start_worker(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    tune_process()
     threading.Thread(target=_leave_with_parent, daemon=True).start()
 
 

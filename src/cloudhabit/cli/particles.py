@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cloudhabit.devices import DEVICE_VARIABLE, Device
-from cloudhabit.parallel import keep_to_one_thread
+from cloudhabit.parallel import tune_process
 from cloudhabit.terminal import say
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ def extract(
     watch: Watch = False,
 ) -> None:
     """Write one row per frame, with its time and geometry."""
-    keep_to_one_thread()
+    tune_process()
     options = _options(
         crops, utc_offset, state, state_variable, state_tolerance, pixel_size, workers, scheduler
     )
@@ -134,7 +134,7 @@ def classify(
     fp32: Annotated[bool, typer.Option("--fp32", help="Use the model's slower 32-bit form.")] = False,
 ) -> None:
     """Write one row per frame, with its time, geometry and habit."""
-    keep_to_one_thread()
+    tune_process()
     from cloudhabit.ops.references import open_model
 
     if layout is Layout.cocpit and output.suffix.lower() != ".csv":

@@ -13,7 +13,7 @@ from cloudhabit.particles.journal import Journal
 from cloudhabit.particles.rows import Method, Outcome, work_on
 from cloudhabit.particles.sources import Part
 
-JOB_BYTES = 2**20
+JOB_BYTES = 2**21
 JOB_PARTS = 32
 TABLE_ROWS = 2048
 
