@@ -74,12 +74,13 @@ def is_small(images: Sequence[np.ndarray], small_size: int | None) -> np.ndarray
 def batches(
     images: Sequence[np.ndarray], method: str, size: int, small_size: int | None, count: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Up to `count` pictures at a time: their places, and their input.
+    """`count` pictures at a time, or more if they are small: their places, and their input.
 
     Most frames are tiny. Enlarged to `small_size` alone, they keep all their detail and cost far less.
     """
     small = is_small(images, small_size)
     for side, places in ((size, np.flatnonzero(~small)), (small_size or size, np.flatnonzero(small))):
-        for start in range(0, len(places), count):
-            part = places[start : start + count]
+        step = count * (size // side)
+        for start in range(0, len(places), step):
+            part = places[start : start + step]
             yield part, preprocess([images[place] for place in part], method, side)

@@ -1,5 +1,6 @@
 """Cutting the frames out of a sheet."""
 
+from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
@@ -37,8 +38,7 @@ def cut_frames(sheet: np.ndarray) -> list[tuple[Box, np.ndarray]]:
     boxes = find_frames(sheet)
     frames = [box.of(sheet).copy() for box in boxes]
     if has_printed_sizes(frames):
-        for frame in frames:
-            _paint_out_size(frame)
+        _paint_out_sizes(frames)
     return list(zip(boxes, frames, strict=True))
 
 
@@ -107,14 +107,20 @@ def has_printed_sizes(frames: list[np.ndarray]) -> bool:
     return inked > 0.8 * len(frames)
 
 
-def _paint_out_size(frame: np.ndarray) -> None:
-    """Give each inked pixel of the corner the weighted mean of the pixels around it, in place."""
-    corner = frame[-SIZE_HEIGHT - 3 :, : SIZE_WIDTH + 3]
-    clear = corner != INK
-    clear[:-SIZE_HEIGHT] = clear[:, SIZE_WIDTH:] = True
-    down, across = _blur(corner.shape[0]), _blur(corner.shape[1]).T
-    means = (down @ corner @ across) / (down @ clear @ across + 1e-12)
-    np.copyto(corner, means + 0.5, "unsafe", where=~clear)
+def _paint_out_sizes(frames: list[np.ndarray]) -> None:
+    """Give each inked pixel of a corner the weighted mean of the pixels around it, in place."""
+    by_shape = defaultdict(list)
+    for frame in frames:
+        corner = frame[-SIZE_HEIGHT - 3 :, : SIZE_WIDTH + 3]
+        by_shape[corner.shape].append(corner)
+    for (height, width), corners in by_shape.items():
+        stack = np.array(corners)
+        clear = stack != INK
+        clear[:, :-SIZE_HEIGHT] = clear[:, :, SIZE_WIDTH:] = True
+        sums, weights = _blur(height) @ np.array([stack, clear], float) @ _blur(width).T
+        np.copyto(stack, sums / (weights + 1e-12) + 0.5, "unsafe", where=~clear)
+        for corner, painted in zip(corners, stack, strict=True):
+            corner[:] = painted
 
 
 @cache
