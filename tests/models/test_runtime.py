@@ -1,5 +1,6 @@
 import json
 import shutil
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -83,3 +84,12 @@ def test_pictures_from_elsewhere_get_no_confident_habit(tmp_path):
     assert table["flag"].tolist() == ["not_cpi"] * 6
     assert table["confidence"].max() < 0.15
     assert table["d_max_um"].isna().all()
+
+
+def test_most_grey_sky_photos_are_declined_and_real_frames_are_not(real_data, tmp_path):
+    with zipfile.ZipFile(real_data / "sky/ccsn.zip") as photos:
+        for number, name in enumerate([name for name in photos.namelist() if name.endswith(".jpg")][::40]):
+            Image.open(photos.open(name)).convert("L").save(tmp_path / f"{number}.bmp")
+    assert (cloudhabit.classify(tmp_path)["flag"] == "not_cpi").mean() > 0.75
+    cloudhabit.extract(real_data / "cpi/campaigns/MC3E", crops=tmp_path / "crops")
+    assert (cloudhabit.classify(tmp_path / "crops")["flag"] == "not_cpi").mean() < 0.01

@@ -20,7 +20,7 @@ from cloudhabit.learning.runs import load_network
 from cloudhabit.models.appearance import usual_ranges
 from cloudhabit.models.card import Calibration, Card, Int8, Preprocessing, write_card
 from cloudhabit.models.preprocessing import batches
-from cloudhabit.models.runtime import INT8_FILE, ONNX_FILE, WEIGHTS_FILE, Model
+from cloudhabit.models.runtime import INT8_FILE, ONNX_FILE, WEIGHTS_FILE, Model, softmax
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +28,7 @@ OPSET = 17
 CALIBRATION_PICTURES, RANGE_PICTURES = 128, 2000
 MAX_INT8_LOSS = 0.01  # of accuracy on the validation split
 MAX_EXPORT_ERROR = 0.01  # in logits
+DECLINE_RANGE = (0.02, 0.5)
 
 
 def write_bundle(run: Path, dataset: Dataset, name: str, task: str, folder: Path) -> Card:
@@ -54,6 +55,10 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: str, folder: Path
     expected = _unrounded_logits(network, images, recipe)
     exported = Model(card, onnx).logits(images) * record.temperature
     np.testing.assert_allclose(exported, expected, rtol=1e-3, atol=MAX_EXPORT_ERROR)
+    if card.can_decline and (validation := dataset.for_scoring("validation")).is_real.all():
+        threshold = decline_threshold(Model(card, onnx), validation.images)
+        calibration = Calibration(temperature=record.temperature, decline_above=threshold)
+        card = card.model_copy(update={"calibration": calibration})
     folder.mkdir(parents=True, exist_ok=True)
     card = _add_int8(
         Model(card, onnx), _training_inputs(dataset, recipe, CALIBRATION_PICTURES), dataset, folder
@@ -62,6 +67,12 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: str, folder: Path
     shutil.copyfile(run / WEIGHTS_FILE, folder / WEIGHTS_FILE)
     write_card(card, folder)
     return card
+
+
+def decline_threshold(model: Model, real: list[np.ndarray]) -> float:
+    """Just clear of real particles. Photos differ from the simulated ones, and so are declined only faintly."""
+    highest = np.quantile(softmax(model.logits(real))[:, -1], 0.995)
+    return float(np.clip(2 * highest, *DECLINE_RANGE))
 
 
 def _batches(images: list[np.ndarray], recipe: Recipe) -> Iterator[tuple[np.ndarray, np.ndarray]]:

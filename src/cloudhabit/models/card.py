@@ -35,6 +35,7 @@ class Preprocessing(_Record):
 
 class Calibration(_Record):
     temperature: float = Field(default=1.0, gt=0)
+    decline_above: float = Field(default=0.5, gt=0, le=1)  # the probability of "none of these"
 
 
 class TrainingData(_Record):

@@ -110,9 +110,8 @@ def _classify(
     logits = model.logits([frame.levels for frame in frames])
     if model.card.can_decline:
         # A frame of a sheet is from the probe, however odd it looks.
-        foreign = foreign | (
-            (softmax(logits)[:, -1] > 0.5) & np.array([frame.loose for frame in frames], bool)
-        )
+        loose = np.array([frame.loose for frame in frames], bool)
+        foreign = foreign | loose & (softmax(logits)[:, -1] > model.card.calibration.decline_above)
     logits = logits[:, : len(classes)]
     probabilities = softmax(logits)
     probabilities[foreign] = 0.01 * probabilities[foreign] + 0.99 / len(classes)
