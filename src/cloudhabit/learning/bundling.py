@@ -70,7 +70,7 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: str, folder: Path
 
 
 def decline_threshold(model: Model, real: list[np.ndarray]) -> float:
-    """Just clear of real particles. Photos differ from the simulated ones, and so are declined only faintly."""
+    """Just clear of real particles, for a model that saw only simulated photos doubts real ones faintly."""
     highest = np.quantile(softmax(model.logits(real))[:, -1], 0.995)
     return float(np.clip(2 * highest, *DECLINE_RANGE))
 
