@@ -91,5 +91,5 @@ def test_most_grey_sky_photos_are_declined_and_real_frames_are_not(real_data, tm
         for number, name in enumerate([name for name in photos.namelist() if name.endswith(".jpg")][::40]):
             Image.open(photos.open(name)).convert("L").save(tmp_path / f"{number}.bmp")
     assert (cloudhabit.classify(tmp_path)["flag"] == "not_cpi").mean() > 0.75
-    cloudhabit.extract(real_data / "cpi/campaigns/MC3E", crops=tmp_path / "crops")
+    cloudhabit.extract(sorted(real_data.glob("cpi/campaigns/*/*.png"))[::5], crops=tmp_path / "crops")
     assert (cloudhabit.classify(tmp_path / "crops")["flag"] == "not_cpi").mean() < 0.01

@@ -81,7 +81,7 @@ def making(census: Census, provenance: dict[str, Any]) -> str:
 
 def _listed(value: Any) -> str:
     if isinstance(value, dict):
-        value = [f"{name}: {each}" for name, each in value.items()]
+        return "; ".join(f"{name}: {_listed(each)}" for name, each in value.items())
     if not isinstance(value, list):
         return str(value)
     more = f" and {len(value) - MAX_LISTED:,} more" if len(value) > MAX_LISTED else ""
