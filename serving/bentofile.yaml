@@ -1,7 +1,8 @@
-# From the repository's root: bentoml build -f serving/bentofile.yaml .
+# `make bento` builds it. BentoML installs packages before it copies the source, so cloudhabit is not among them.
 service: serving.service:Cloudhabit
-include: [serving/service.py, src/cloudhabit/, pyproject.toml, LICENSE, README.md]
+include: [serving/service.py, src/cloudhabit/]
 exclude: [src/cloudhabit/ops/template/]
 python:
-  packages: ["./src[serve]"]
+  requirements_txt: serving/requirements.txt
+  is_src_layout: true
   lock_packages: false
