@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import pyarrow as pa
-from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response, UploadFile
+from fastapi import APIRouter, Depends, File, HTTPException, Query, Request, Response, UploadFile
 from fastapi import Path as InPath
 from fastapi.responses import FileResponse, JSONResponse
 
@@ -51,6 +51,7 @@ async def _jobs(request: Request) -> Jobs:
     return request.app.state.jobs
 
 
+Uploads = Annotated[list[UploadFile], File(min_length=1)]
 ServedModel = Annotated[BatchingModel, Depends(_model)]
 Queue = Annotated[Jobs, Depends(_jobs)]
 
@@ -65,9 +66,7 @@ KnownJob = Annotated[Job, Depends(_job)]
 
 
 @router.post("/particles", responses={200: {"model": Particles, "content": FILES}})
-def particles(
-    files: list[UploadFile], model: ServedModel, options: Annotated[ReplyOptions, Query()]
-) -> Response:
+def particles(files: Uploads, model: ServedModel, options: Annotated[ReplyOptions, Query()]) -> Response:
     """The rows of `cloudhabit classify` for the uploaded files. Bad ones are listed in `errors`."""
     run, tables = plan_run(map(name_of, files), model, options), []
     with _working:
@@ -123,7 +122,7 @@ def _download(run: Run, tables: list[pa.Table], layout: TableFormat) -> Response
 
 @router.post("/saliency")
 def saliency(
-    files: list[UploadFile], model: ServedModel, particle_id: Annotated[str, Query(max_length=64)]
+    files: Uploads, model: ServedModel, particle_id: Annotated[str, Query(max_length=64)]
 ) -> Saliency:
     """Which parts of one frame of the uploaded files decide its habit, by covering each in turn."""
     with _working:
@@ -141,9 +140,7 @@ def saliency(
 
 
 @router.post("/jobs", status_code=202)
-def submit_job(
-    files: list[UploadFile], jobs: Queue, options: Annotated[Options, Query()], response: Response
-) -> Job:
+def submit_job(files: Uploads, jobs: Queue, options: Annotated[Options, Query()], response: Response) -> Job:
     """Classify an archive, or any other files, in the background."""
     try:
         job = jobs.submit([(name_of(file), file.file) for file in files], options)
