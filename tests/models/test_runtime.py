@@ -39,6 +39,11 @@ def test_each_picture_comes_once_at_the_size_that_it_needs(shapes):
     ]
 
 
+def test_a_small_size_above_the_full_size_still_gives_batches():
+    ((places, inputs),) = batches([np.zeros((8, 8), np.uint8)], "stretch_and_orient", 24, 32, 3)
+    assert (places.tolist(), inputs.shape) == ([0], (1, 1, 32, 32))
+
+
 def test_a_silhouette_is_found_wherever_it_lies():
     field = np.zeros((200, 200), np.uint8)
     field[10:50, 20:30] = 255

@@ -80,7 +80,7 @@ def batches(
     """
     small = is_small(images, small_size)
     for side, places in ((size, np.flatnonzero(~small)), (small_size or size, np.flatnonzero(small))):
-        step = count * (size // side)
+        step = count * max(size // side, 1)
         for start in range(0, len(places), step):
             part = places[start : start + step]
             yield part, preprocess([images[place] for place in part], method, side)
