@@ -9,6 +9,7 @@ WORKDIR /source
 RUN python -m venv /opt/cloudhabit
 COPY constraints.txt dvc.yaml params.yaml pyproject.toml LICENSE README.md ./
 COPY stages stages
+COPY pipelines pipelines
 COPY src src
 
 FROM source AS build-serve

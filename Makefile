@@ -8,8 +8,9 @@ export MLFLOW_DISABLE_TELEMETRY := true
 export MLFLOW_MODEL_CATALOG_URI :=
 
 INSTALLED := .venv/.installed
+WEB_RUNTIME := src/cloudhabit/api/static/onnxruntime-web
 
-.PHONY: run test lint serve mlflow install pins dist bento bundled
+.PHONY: run test lint serve mlflow install pins dist bento bundled bundled-sky web-runtime check-wheel
 
 # Data that is already here may hold new labels, so it is pulled only when absent.
 run: $(INSTALLED)
@@ -28,6 +29,8 @@ lint: $(INSTALLED)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/mypy pipelines/sky/stages
+	.venv/bin/mypy pipelines/lidar/stages
 	.venv/bin/lint-imports
 
 serve: $(INSTALLED)
@@ -37,6 +40,10 @@ mlflow: $(INSTALLED)
 	.venv/bin/mlflow server --backend-store-uri "$${MLFLOW_TRACKING_URI:-sqlite:///mlflow.db}" --host 127.0.0.1 --workers 1
 
 install: $(INSTALLED)
+
+# Installs the wheel alone in a clean environment, and uses it from outside the checkout.
+check-wheel: $(INSTALLED)
+	bash tests/check_wheel.sh
 
 # The wheel and the model of a release. It stops unless the data validates and the model passes the gate.
 dist: $(INSTALLED)
@@ -57,6 +64,21 @@ bundled: $(INSTALLED)
 	cp labels/cpi.csv build/bundled/data/labels/
 	cd build/bundled && dvc repro distil
 	cd build/bundled/build/bundles/fast && cp card.json *.onnx '$(CURDIR)/src/cloudhabit/models/bundled/habit/'
+
+# The same for the sky models, from SKIES, the folder of collections that docs/sky.md describes.
+bundled-sky: $(INSTALLED)
+	test -d build/sky || .venv/bin/cloudhabit init build/sky --instrument sky --data '$(SKIES)'
+	cd build/sky && dvc repro evaluate sky_type
+	for study in genus cover type; do \
+		cp build/sky/build/$$study/bundle/card.json build/sky/build/$$study/bundle/model.onnx \
+			src/cloudhabit/models/bundled/sky-$$study/; \
+	done
+
+# Fetches Microsoft's browser runtime, which the sky page is served with.
+web-runtime:
+	mkdir -p build/web && cd build/web && npm pack --silent onnxruntime-web@1.31.1 && tar -xzf *.tgz
+	cp build/web/package/dist/ort.wasm.bundle.min.mjs $(WEB_RUNTIME)/
+	gzip -9nc build/web/package/dist/ort-wasm-simd-threaded.wasm > $(WEB_RUNTIME)/runtime.wasm.gz
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv

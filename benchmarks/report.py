@@ -18,10 +18,11 @@ import pyarrow as pa
 from PIL import Image
 
 from cloudhabit.particles.aircraft.join import STATE_COLUMNS
-from cloudhabit.particles.columns import COUNT, EXTRACTED, NUMBER, TRUTH, habit_columns, schema_of
+from cloudhabit.particles.columns import EXTRACTED, habit_columns
 from cloudhabit.particles.frames import content_id
 from cloudhabit.particles.habits import HABITS
 from cloudhabit.particles.tables.writing import write_table
+from cloudhabit.tables.columns import COUNT, NUMBER, TRUTH, schema_of
 
 SCHEMA = schema_of(EXTRACTED + habit_columns(HABITS) + STATE_COLUMNS)
 FLIGHTS_IN_A_CAMPAIGN = 5

@@ -2,7 +2,7 @@
 
 from cloudhabit.ops import layout
 from cloudhabit.ops.suites import validate_frames
-from cloudhabit.particles.tables.parquet import read_groups
+from cloudhabit.tables.parquet import read_groups
 from cloudhabit.terminal import plain_errors
 
 CHUNK_ROWS = 2**17

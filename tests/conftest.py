@@ -28,11 +28,29 @@ def _own_settings():
     for name in (
         "MLFLOW_TRACKING_URI",
         "CLOUDHABIT_MODEL",
+        "CLOUDHABIT_GENUS_MODEL",
+        "CLOUDHABIT_COVER_MODEL",
         "CLOUDHABIT_API_KEY",
         "CLOUDHABIT_JOBS",
         "CLOUDHABIT_DEVICE",
     ):
         os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def connections_log(tmp_path_factory):
+    log = tmp_path_factory.mktemp("offline") / "connections"
+    os.environ |= {"CONNECTIONS_LOG": str(log), "PYTHONPATH": str(Path(__file__).parent / "offline")}
+    log.touch()
+    return log
+
+
+@pytest.fixture(autouse=True)
+def _no_program_calls_out(connections_log):
+    yield
+    calls = connections_log.read_text()
+    connections_log.write_text("")
+    assert calls == ""
 
 
 @pytest.fixture(scope="session")

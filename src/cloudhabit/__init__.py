@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 __version__ = "0.1.0"
-__all__ = ["classify", "extract"]
+__all__ = ["classify", "classify_sky", "extract"]
 
 # These libraries call home unless told not to, and they look when they are imported.
 for _name, _value in {
@@ -21,7 +21,7 @@ for _name, _value in {
 
 
 def __getattr__(name: str) -> Any:
-    """Load the two public calls on first use, which keeps `cloudhabit --help` quick."""
+    """Load the public calls on first use, which keeps `cloudhabit --help` quick."""
     if name in __all__:
         return getattr(import_module("cloudhabit.ops.calls"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

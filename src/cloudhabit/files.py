@@ -5,12 +5,14 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import Any
 
 CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+# What lies beside the pictures in a folder. These are passed over unless named outright.
+COMPANION_SUFFIXES = {".csv", ".dvc", ".html", ".ict", ".json", ".md", ".nc", ".parquet", ".sha256", ".yaml"}
 
 
 @contextmanager
@@ -48,6 +50,23 @@ def write_json(path: Path, value: Any) -> None:
 def is_clutter(path: PurePath) -> bool:
     """Whether a relative path is hidden, or something that a file manager left behind."""
     return any(part.startswith(".") or part.lower() in CLUTTER for part in path.parts)
+
+
+def is_companion(path: PurePath) -> bool:
+    return path.suffix.lower() in COMPANION_SUFFIXES or path.stem.lower() in ("readme", "license")
+
+
+def printable(path: PurePath) -> str:
+    """A name can hold bytes that are no text, which a table cannot."""
+    return path.as_posix().encode(errors="backslashreplace").decode()
+
+
+def list_files(paths: Iterable[Path]) -> list[Path]:
+    """The files named, and those in the folders named."""
+    files: list[Path] = []
+    for path in paths:
+        files += (file for file in files_under(path) if not is_companion(file)) if path.is_dir() else [path]
+    return files
 
 
 def natural_order(name: str) -> tuple[str, str]:

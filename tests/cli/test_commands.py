@@ -115,3 +115,8 @@ def test_help_is_light_and_classifying_needs_no_torch(sheet_file):
 def test_init_refuses_a_folder_in_use(tmp_path):
     (tmp_path / "thesis.tex").touch()
     assert "not empty" in call("init", tmp_path, status=1)
+
+
+def test_the_shell_completes_commands():
+    variables = {"_CLOUDHABIT_COMPLETE": "complete_bash", "COMP_WORDS": "cloudhabit sky c", "COMP_CWORD": 2}
+    assert run("cloudhabit", **variables).split() == ["cover"]

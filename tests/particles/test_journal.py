@@ -8,8 +8,8 @@ from cloudhabit.errors import InputError
 from cloudhabit.particles.journal import open_journal
 from cloudhabit.particles.run import Run
 from cloudhabit.particles.saving import Output, save
-from cloudhabit.particles.tables import partitions, writing
 from cloudhabit.particles.tables.reading import read_table
+from cloudhabit.tables import partitions, writing
 
 
 def test_only_new_and_changed_files_are_worked_on(demo_data, tmp_path):

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+import cloudhabit
 from cloudhabit.errors import InputError
 from cloudhabit.particles.frames import frames_in_image
 from cloudhabit.particles.palette import PALETTE, PAPER, levels_of
@@ -100,8 +101,37 @@ def test_a_resized_or_lossy_sheet_is_refused_rather_than_mismeasured(sheet_file)
     image = Image.open(sheet_file).convert("RGB")
     with pytest.raises(InputError, match="resized or cropped"):
         frames_in_image(encoded(image.resize((594, 768))), "a")
+    with pytest.raises(InputError, match="quality is under 70"):
+        frames_in_image(encoded(image, "JPEG", quality=40), "a")
     with pytest.raises(InputError, match="lossy"):
-        frames_in_image(encoded(image, "JPEG", quality=90), "a")
+        frames_in_image(encoded(Image.open(io.BytesIO(encoded(image, "JPEG", quality=80)))), "a")
+
+
+def places(data):
+    return [(frame.x, frame.y, frame.levels.shape, frame.time) for frame in frames_in_image(data, "a")]
+
+
+@pytest.mark.parametrize(("mode", "quality"), [("RGB", 100), ("RGB", 90), ("RGB", 75), ("L", 90)])
+def test_a_good_jpeg_gives_the_same_frames_and_times(sheet_file, mode, quality):
+    copy = encoded(Image.open(sheet_file).convert(mode), "JPEG", quality=quality)
+    assert places(copy) == places(sheet_file.read_bytes())
+    assert {frame.flags for frame in frames_in_image(copy, "a")} == {("lossy",)}
+
+
+def test_jpeg_copies_of_real_sheets_give_the_same_frames_and_times(real_data):
+    for campaign in (real_data / "cpi/campaigns").iterdir():
+        sheet = min(campaign.iterdir())
+        assert places(encoded(Image.open(sheet).convert("RGB"), "JPEG", quality=92)) == places(
+            sheet.read_bytes()
+        )
+
+
+@pytest.mark.parametrize(("name", "mode"), [("a.jpg", "RGB"), ("z.jpg", "RGB"), ("m.tiff", "L")])
+def test_a_sheet_and_its_inexact_copy_are_counted_once(sheet_file, tmp_path, name, mode):
+    (tmp_path / "m.png").write_bytes(sheet_file.read_bytes())
+    Image.open(sheet_file).convert(mode).save(tmp_path / name)
+    with pytest.warns(UserWarning, match="Counted once"):
+        assert len(cloudhabit.extract(tmp_path)) == len(cloudhabit.extract(sheet_file))
 
 
 def test_real_sheets_give_the_listed_frames(real_data):

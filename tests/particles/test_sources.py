@@ -13,9 +13,10 @@ from PIL import Image
 
 import cloudhabit
 from cloudhabit.errors import InputError
+from cloudhabit.files import list_files
 from cloudhabit.particles import containers
 from cloudhabit.particles.palette import PALETTE
-from cloudhabit.particles.sources import Part, file_of, list_files, read_file, read_stream
+from cloudhabit.particles.sources import Part, file_of, read_file, read_stream
 
 
 def same_but_for_source(table, expected):

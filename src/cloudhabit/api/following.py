@@ -12,10 +12,13 @@ from cloudhabit.api.batching import BatchingModel
 from cloudhabit.devices import wanted_device
 from cloudhabit.models.runtime import Model
 from cloudhabit.ops.references import load_on
+from cloudhabit.particles.habits import TASK
 
 log = logging.getLogger(__name__)
 
 POLL_S = 3
+
+_stale: dict[str, bool] = {}  # by address
 
 
 class Served:
@@ -25,8 +28,10 @@ class Served:
         self.take(model)
 
     def take(self, model: Model) -> None:
-        model.logits([np.zeros((8, 8), np.uint8)])  # a model that cannot run fails here, not in a request
-        self.model = BatchingModel.of(model)
+        habits = model.card.task == TASK
+        blank = np.zeros((8, 8) if habits else (8, 8, 3), np.uint8)
+        model.logits([blank])  # a model that cannot run fails here, not in a request
+        self.model = BatchingModel.of(model) if habits else model
 
     def follow(self, address: str) -> None:
         """Runs for ever. Whatever goes wrong, the present model stays."""
@@ -39,12 +44,14 @@ class Served:
                 version = registry.resolve(address)
                 if (current := (version.number, version.tags.get("card_sha256"))) != loaded:
                     with tempfile.TemporaryDirectory() as scratch:
-                        self.take(load_on(wanted_device(), registry.download(version, Path(scratch))))
+                        folder = registry.download(version, Path(scratch))
+                        self.take(load_on(wanted_device(), folder, task=self.model.card.task))
                     log.warning("Serving %s, version %d", self.model.card.label, version.number)
                 loaded, trouble = current, None
             except Exception as error:
                 if trouble is None:
                     log.warning("Keeping %s, since %s failed: %s", self.model.card.label, address, error)
                 registry, trouble = None, error
-            metrics.STALE.set(trouble is not None)
+            _stale[address] = trouble is not None
+            metrics.STALE.set(True in _stale.values())
             time.sleep(POLL_S)

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from cloudhabit.api import settings
 
 # They hold no data, and the page must load before it can ask for the key.
-PUBLIC = ("/readyz", "/livez", "/healthz", "/", "/docs", "/openapi.json")
+PUBLIC = ("/readyz", "/livez", "/healthz", "/", "/docs", "/sky", "/sky-worker.js", "/openapi.json")
 JOBS = "/v1/jobs"
 
 

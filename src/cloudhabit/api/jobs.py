@@ -22,8 +22,8 @@ from cloudhabit.models.runtime import Model
 from cloudhabit.particles.journal import open_journal
 from cloudhabit.particles.run import Run
 from cloudhabit.particles.sources import Part
-from cloudhabit.particles.tables import parquet
 from cloudhabit.particles.tables.writing import write_table
+from cloudhabit.tables import parquet
 
 log = logging.getLogger(__name__)
 

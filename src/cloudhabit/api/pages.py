@@ -13,7 +13,10 @@ from cloudhabit.errors import InputError
 
 STATIC = Path(__file__).parent / "static"
 # The browser itself then refuses anything from another host, and any script in a file's name.
-POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'"
+POLICY = (
+    "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; "
+    "img-src 'self' blob: data:; frame-ancestors 'none'"
+)
 
 
 def new_app(page: str) -> FastAPI:

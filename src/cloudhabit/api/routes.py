@@ -18,9 +18,10 @@ from cloudhabit.api.schemas import Job, Options, Particles, Problem, ReplyOption
 from cloudhabit.api.uploads import name_of, parts_of, plan_run, write_download
 from cloudhabit.errors import InputError
 from cloudhabit.models.occlusion import occlusion_map
+from cloudhabit.particles.habits import TASK
 from cloudhabit.particles.run import Run
 from cloudhabit.particles.sources import Part
-from cloudhabit.particles.tables.text import iso_times
+from cloudhabit.tables.text import iso_times
 
 REFUSALS = {
     400: "The body is not well-formed multipart data.",
@@ -36,15 +37,16 @@ REFUSALS = {
 }
 FILES = {each.media_type: {"schema": {"type": "string", "format": "binary"}} for each in TableFormat}
 
-router = APIRouter(
-    prefix="/v1",
-    responses={status: {"model": Problem, "description": why} for status, why in REFUSALS.items()},
-)
-_working = threading.Semaphore(settings.MAX_WORKING)  # bounds the memory that requests take together
+PROBLEMS: dict[int | str, Any] = {
+    status: {"model": Problem, "description": why} for status, why in REFUSALS.items()
+}
+
+router = APIRouter(prefix="/v1", responses=PROBLEMS)
+working = threading.Semaphore(settings.MAX_WORKING)  # bounds the memory that requests take together
 
 
 async def _model(request: Request) -> BatchingModel:
-    return request.app.state.served.model
+    return request.app.state.served[TASK].model
 
 
 async def _jobs(request: Request) -> Jobs:
@@ -69,7 +71,7 @@ KnownJob = Annotated[Job, Depends(_job)]
 def particles(files: Uploads, model: ServedModel, options: Annotated[ReplyOptions, Query()]) -> Response:
     """The rows of `cloudhabit classify` for the uploaded files. Bad ones are listed in `errors`."""
     run, tables = plan_run(map(name_of, files), model, options), []
-    with _working:
+    with working:
         try:
             for table in run.tables(_parts(files, options)):
                 if run.account.rows > settings.MAX_ROWS:
@@ -125,7 +127,7 @@ def saliency(
     files: Uploads, model: ServedModel, particle_id: Annotated[str, Query(max_length=64)]
 ) -> Saliency:
     """Which parts of one frame of the uploaded files decide its habit, by covering each in turn."""
-    with _working:
+    with working:
         for part in _parts(files, Options()):
             try:
                 frames = [frame for frame in part.frames() if frame.particle_id == particle_id]
@@ -173,6 +175,7 @@ def delete_job(job: KnownJob, jobs: Queue) -> None:
 
 
 @router.get("/models")
-def models(model: ServedModel) -> dict[str, Any]:
+def models(request: Request) -> dict[str, Any]:
     """The card of each model that is being served."""
-    return {"models": [{"model": model.card.label} | model.card.model_dump()]}
+    cards = [served.model.card for served in request.app.state.served.values()]
+    return {"models": [{"model": card.label} | card.model_dump() for card in cards]}

@@ -60,6 +60,12 @@ class Particles(BaseModel):
     warnings: list[str]
 
 
+class Photos(BaseModel):
+    model: str
+    photos: list[dict[str, Any]]
+    errors: list[Skipped]
+
+
 class Saliency(BaseModel):
     model: str
     habit: str

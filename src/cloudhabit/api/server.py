@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import bentoml
@@ -13,13 +14,16 @@ from cloudhabit.devices import DEVICE_VARIABLE, Device
 from cloudhabit.errors import InputError
 from cloudhabit.models.runtime import workers_for
 from cloudhabit.ops.references import bundle_folder, load_on
+from cloudhabit.particles.habits import TASK
 from cloudhabit.terminal import say
 
 MAX_DEFAULT_WORKERS = 4
 
 
-def run_server(reference: str | None, host: str, port: int, device: Device, workers: int | None) -> None:
-    """Serve until stopped. BentoML restarts a failing worker for ever, so faults are sought first."""
+def run_server(
+    references: dict[str, str | None], host: str, port: int, device: Device, workers: int | None
+) -> None:
+    """Serve each task's model. BentoML restarts a failing worker for ever, so faults are sought first."""
     if not is_loopback(host) and not settings.api_key():
         raise InputError(
             f"Other machines could reach {host}, so set {settings.KEY_VARIABLE} to a secret first"
@@ -29,19 +33,28 @@ def run_server(reference: str | None, host: str, port: int, device: Device, work
     jobs = settings.jobs_folder(port)
     jobs.mkdir(0o700, parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=jobs).close()
-    with bundle_folder(reference) as folder:
-        model = load_on(device, folder)
+    with ExitStack() as downloads:
+        models = {}
+        for task, reference in references.items():
+            folder, variable = (
+                downloads.enter_context(bundle_folder(reference, task)),
+                settings.MODEL_VARIABLES[task],
+            )
+            models[task] = load_on(device, folder, task=task)
+            os.environ |= {
+                variable: reference or "",
+                settings.FIRST_BUNDLE.format(variable): str(folder.resolve()),
+            }
+        model = models[TASK]
         os.environ |= {
-            settings.MODEL_VARIABLE: reference or "",
-            settings.BUNDLE_VARIABLE: str(folder.resolve()),
             settings.JOBS_VARIABLE: str(jobs),
             settings.WORKERS_VARIABLE: str(workers or min(workers_for(model), MAX_DEFAULT_WORKERS)),
             DEVICE_VARIABLE: device,
         }
-        if (reference or "").startswith("models:"):
+        if any(str(reference).startswith("models:") for reference in references.values()):
             from cloudhabit.ops.store import store_uri
 
             os.environ["MLFLOW_TRACKING_URI"] = store_uri()  # the workers run in another folder
-        say(f"Serving {model.card.label} at http://{host}:{port}")
+        say(f"Serving {model.card.label} at http://{host}:{port}, and sky photos at /sky")
         service = "cloudhabit.api.service:Cloudhabit"
         bentoml.serve(service, host=host, port=port, working_dir=str(Path(__file__).parent), blocking=True)

@@ -5,17 +5,21 @@ import threading
 
 import bentoml
 
-from cloudhabit.api import settings
+from cloudhabit.api import settings, sky
 from cloudhabit.api.following import Served
 from cloudhabit.api.guard import Guard
 from cloudhabit.api.jobs import Jobs
 from cloudhabit.api.pages import add_page, new_app
 from cloudhabit.api.routes import router
 from cloudhabit.ops.references import open_model
+from cloudhabit.particles.habits import TASK
 
 app = new_app("classify.html")
 add_page(app, "/docs", "docs.html")
+add_page(app, "/sky", "sky.html")
+add_page(app, "/sky-worker.js", "sky-worker.js")  # a worker reaches only the pages below its own folder
 app.include_router(router)
+app.include_router(sky.router)
 
 
 @bentoml.service(
@@ -24,13 +28,19 @@ app.include_router(router)
 @bentoml.asgi_app(app)
 class Cloudhabit:
     def __init__(self) -> None:
-        reference = os.environ.get(settings.MODEL_VARIABLE, "")
-        served = app.state.served = Served(open_model(os.environ.get(settings.BUNDLE_VARIABLE, reference)))
+        served = app.state.served = {task: _serve(task) for task in settings.MODEL_VARIABLES}
         jobs = app.state.jobs = Jobs(settings.jobs_folder())
         jobs.root.mkdir(0o700, parents=True, exist_ok=True)
-        threading.Thread(target=jobs.work_for_ever, args=(lambda: served.model,), daemon=True).start()
-        if reference.startswith("models:") and "@" in reference:
-            threading.Thread(target=served.follow, args=(reference,), daemon=True).start()
+        threading.Thread(target=jobs.work_for_ever, args=(lambda: served[TASK].model,), daemon=True).start()
+
+
+def _serve(task: str) -> Served:
+    variable = settings.MODEL_VARIABLES[task]
+    reference = os.environ.get(variable, "")
+    served = Served(open_model(os.environ.get(settings.FIRST_BUNDLE.format(variable), reference), task=task))
+    if reference.startswith("models:") and "@" in reference:
+        threading.Thread(target=served.follow, args=(reference,), daemon=True).start()
+    return served
 
 
 Cloudhabit.add_asgi_middleware(Guard, waiting_jobs=lambda: len(app.state.jobs.waiting()))  # type: ignore[attr-defined]

@@ -3,15 +3,20 @@
 import os
 from pathlib import Path
 
-MODEL_VARIABLE = "CLOUDHABIT_MODEL"
+MODEL_VARIABLES = {
+    "habit": "CLOUDHABIT_MODEL",
+    "sky-genus": "CLOUDHABIT_GENUS_MODEL",
+    "sky-cover": "CLOUDHABIT_COVER_MODEL",
+}
 KEY_VARIABLE = "CLOUDHABIT_API_KEY"
 JOBS_VARIABLE = "CLOUDHABIT_JOBS"
 WORKERS_VARIABLE = "CLOUDHABIT_WORKERS"
-# The server fetches the model once, so that a worker can start while the registry is down.
-BUNDLE_VARIABLE = "CLOUDHABIT_FIRST_BUNDLE"
+# The server fetches each model once, so that a worker can start while the registry is down.
+FIRST_BUNDLE = "{}_FIRST_BUNDLE"
 
 MAX_REQUEST_BYTES = 64 * 2**20
 MAX_PARTS = 2000
+MAX_PHOTOS = 100
 MAX_ROWS = 20_000
 MAX_JOB_BYTES = 2 * 2**30
 MAX_WAITING_JOBS = 16

@@ -15,8 +15,8 @@ from cloudhabit.particles.flight import Flight
 from cloudhabit.particles.rows import Method
 from cloudhabit.particles.run import Run
 from cloudhabit.particles.sources import Part, read_stream
-from cloudhabit.particles.tables.formats import Provenance
 from cloudhabit.particles.tables.writing import write_table
+from cloudhabit.tables.formats import Provenance
 
 MAX_NAME = 255
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from cloudhabit import __version__
-from cloudhabit.cli import experiment, label, models, particles, report, serve, workspace
+from cloudhabit.cli import experiment, label, lidar, models, particles, report, serve, sky, workspace
 from cloudhabit.terminal import plain_errors
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
@@ -17,6 +17,8 @@ app.command()(label.label)
 app.command()(workspace.retrain)
 app.command()(experiment.experiment)
 app.command()(serve.serve)
+app.add_typer(sky.app, name="sky")
+app.add_typer(lidar.app, name="lidar")
 app.add_typer(models.app, name="models")
 
 

@@ -42,7 +42,8 @@ def promote(
 ) -> None:
     """Make a version the champion. A service that follows the alias switches to it."""
     require("mlflow", "registry")
-    from cloudhabit.ops.references import open_model
+    from cloudhabit.models.runtime import load_model
+    from cloudhabit.ops.references import bundle_folder
     from cloudhabit.ops.registry import open_registry
 
     registry = open_registry()
@@ -51,7 +52,8 @@ def promote(
         raise InputError(
             f"{version.name} version {version.number} was {verdict}. --force promotes it anyway."
         )
-    open_model(model, "cpu")  # a damaged bundle must not become the champion
+    with bundle_folder(model) as bundle:
+        load_model(bundle)  # a damaged bundle must not become the champion
     registry.promote(version)
     say(f"{version.name} version {version.number} is the champion")
 

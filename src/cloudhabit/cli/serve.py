@@ -14,6 +14,14 @@ def serve(
     model: Annotated[
         str | None, typer.Option(metavar="REF", envvar="CLOUDHABIT_MODEL", help=MODEL_HELP)
     ] = None,
+    genus_model: Annotated[
+        str | None,
+        typer.Option(metavar="REF", envvar="CLOUDHABIT_GENUS_MODEL", help="For sky photos' genus."),
+    ] = None,
+    cover_model: Annotated[
+        str | None,
+        typer.Option(metavar="REF", envvar="CLOUDHABIT_COVER_MODEL", help="For sky photos' cover."),
+    ] = None,
     host: Annotated[
         str, typer.Option(help="Any address but loopback needs CLOUDHABIT_API_KEY.")
     ] = "127.0.0.1",
@@ -26,9 +34,11 @@ def serve(
         ),
     ] = None,
 ) -> None:
-    """Serve a model over REST and on a web page, with BentoML."""
+    """Serve the models over REST and on web pages, with BentoML."""
     require("bentoml", "serve")
     keep_to_one_thread()
     from cloudhabit.api.server import run_server
 
-    run_server(model, host, port, device, workers)
+    run_server(
+        {"habit": model, "sky-genus": genus_model, "sky-cover": cover_model}, host, port, device, workers
+    )

@@ -1,6 +1,7 @@
 """`cloudhabit init` and `cloudhabit retrain`."""
 
 import shlex
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,12 @@ import typer
 
 from cloudhabit.errors import InputError, require
 from cloudhabit.terminal import say
+
+
+class Instrument(StrEnum):
+    cpi = "cpi"
+    sky = "sky"
+    lidar = "lidar"
 
 
 def init(
@@ -20,12 +27,31 @@ def init(
         Path | None,
         typer.Option(exists=True, help="Labels to copy in: class folders, CSV files or an archive."),
     ] = None,
+    instrument: Annotated[
+        Instrument, typer.Option(case_sensitive=False, help="Whose pipeline it runs.")
+    ] = Instrument.cpi,
+    data: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True, file_okay=False, help="For sky or lidar: the collections or granules to copy in."
+        ),
+    ] = None,
 ) -> None:
     """Make a git and DVC workspace that is ready for `dvc repro`. With no data, it gets a simulated demo."""
     require("dvc", "train")
-    from cloudhabit.ops.workspace import create_workspace
+    from cloudhabit.ops.workspace import create_study_workspace, create_workspace
 
-    create_workspace(folder, campaigns, labels)
+    if data if instrument is Instrument.cpi else campaigns or labels:
+        raise typer.BadParameter(
+            "--campaigns and --labels are for the cpi, and --data is for sky and lidar",
+            param_hint="--instrument",
+        )
+    if instrument is Instrument.lidar:
+        require("pyhdf", "lidar")
+    if instrument is Instrument.cpi:
+        create_workspace(folder, campaigns, labels)
+    else:
+        create_study_workspace(folder, instrument, data)
     say(f"The workspace is ready. Next:\n  cd {shlex.quote(str(folder))}\n  dvc repro")
 
 

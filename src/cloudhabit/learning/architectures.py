@@ -1,7 +1,9 @@
-"""The networks. To add one, write its builder and give it a line in `NETWORKS`."""
+"""The networks. To add one, write its builder and give it a line in `NETWORKS` or `CELL_NETWORKS`."""
 
+import logging
 import math
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import torch
@@ -9,8 +11,11 @@ from torch import nn
 from torchvision import models
 
 from cloudhabit.errors import InputError, nearest
+from cloudhabit.learning import unets
 from cloudhabit.learning.recipe import Recipe
+from cloudhabit.models.preprocessing import PREPROCESSORS
 
+IMAGENET_MEAN, IMAGENET_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 MAX_HEAD_SPREAD = 0.03
 
 
@@ -44,6 +49,29 @@ def fast_net(num_classes: int) -> nn.Module:
     )
 
 
+class _EveryStage(nn.Module):
+    """A head on the mean and the spread of each stage's maps. The early ones hold the texture of a cloud."""
+
+    def __init__(self, stages: nn.Module, channels: int, outputs: int) -> None:
+        super().__init__()
+        self.stages = stages
+        self.head = nn.Sequential(
+            nn.BatchNorm1d(2 * channels),
+            nn.Dropout(0.1),
+            nn.Linear(2 * channels, 512),
+            nn.SiLU(),
+            nn.Dropout(0.2),
+            nn.Linear(512, outputs),
+        )
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        statistics = []
+        for maps in self.stages(pictures):
+            mean = maps.mean((2, 3), keepdim=True)
+            statistics += [mean.flatten(1), (maps - mean).abs().mean((2, 3))]
+        return self.head(torch.cat(statistics, dim=1).float())
+
+
 NETWORKS: dict[str, Callable[..., nn.Module]] = {
     "alexnet": models.alexnet,
     "vgg16": models.vgg16_bn,
@@ -54,59 +82,85 @@ NETWORKS: dict[str, Callable[..., nn.Module]] = {
     "densenet169": models.densenet169,
     "densenet201": models.densenet201,
     "efficientnet_b0": models.efficientnet_b0,
+    "mobilenet_v2": models.mobilenet_v2,
     "fast": fast_net,
+}
+# These take the numbers of input channels and of classes, and the recipe's width.
+CELL_NETWORKS: dict[str, Callable[[int, int, float], nn.Module]] = {
+    "unet": unets.sky_unet,
+    "unet2d": unets.curtain_unet,
+    "unet1d": unets.profile_unet,
+    "recurrent": partial(unets.profile_unet, recurrent=True),
+    "features": unets.feature_classifier,
 }
 
 
 class Classifier(nn.Module):
-    """A network that takes grey levels as they are.
+    """A network that takes a picture's bytes as they are.
 
-    Backgrounds differ from probe to probe, so each picture is scaled by its own mean and spread.
+    Backgrounds differ from probe to probe, so a grey picture is scaled by its own mean and spread.
     """
 
-    def __init__(self, body: nn.Module) -> None:
+    def __init__(self, body: nn.Module, inputs: int = 1) -> None:
         super().__init__()
-        self.body = body
+        self.body, self.inputs = body, inputs
         self.channels = next(layer.in_channels for layer in body.modules() if isinstance(layer, nn.Conv2d))
+        scale = (IMAGENET_MEAN, IMAGENET_SPREAD) if inputs == 3 else ([100.0], [40.0])
+        self.scale = nn.Buffer(torch.tensor(scale)[..., None, None], persistent=False)
 
-    def forward(self, images: torch.Tensor) -> torch.Tensor:
+    def scaled(self, images: torch.Tensor) -> torch.Tensor:
         levels = images.float()
+        if self.inputs > 1:
+            return (levels - self.scale[0]) / self.scale[1]
         centred = levels - levels.mean((2, 3), keepdim=True)
         scaled = centred * ((centred * centred).mean((2, 3), keepdim=True) + 16).rsqrt()
-        return self.body(scaled if self.channels == 1 else torch.cat([scaled] * self.channels, dim=1))
+        return scaled if self.channels == 1 else torch.cat([scaled] * self.channels, dim=1)
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        return self.body(self.scaled(images))
 
 
 def build(recipe: Recipe, outputs: int, download: bool = True) -> Classifier:
     """A network ready to train. Without `download`, pretrained weights are left for the caller to load."""
+    inputs = PREPROCESSORS[recipe.preprocessing].channels
     if recipe.pretrained:
-        return Classifier(_pretrained(recipe, outputs, download))
+        return Classifier(_pretrained(recipe, outputs, download), inputs)
+    if recipe.network in CELL_NETWORKS:
+        return Classifier(CELL_NETWORKS[recipe.network](inputs, outputs, recipe.width), inputs)
     if recipe.network not in NETWORKS:
-        raise InputError(f"There is no network '{recipe.network}'. {nearest(recipe.network, NETWORKS)}")
+        known = [*NETWORKS, *CELL_NETWORKS]
+        raise InputError(f"There is no network '{recipe.network}'. {nearest(recipe.network, known)}")
     with torch.device("meta"):  # lays out the full-size network without allocating it
         body = NETWORKS[recipe.network](num_classes=outputs)
         if recipe.pooled_head and isinstance(body, models.AlexNet | models.VGG):
             channels = [layer.out_channels for layer in body.features if isinstance(layer, nn.Conv2d)][-1]
             body.avgpool, body.classifier = nn.AdaptiveAvgPool2d(1), nn.Linear(channels, outputs)
-    _materialise(body, recipe.width)
-    return Classifier(body)
+    _materialise(body, inputs, recipe.width)
+    return Classifier(body, inputs)
 
 
 def _pretrained(recipe: Recipe, outputs: int, download: bool) -> nn.Module:
     import timm  # slow to import, and needed only here
 
+    logging.getLogger("timm").setLevel(logging.ERROR)  # it warns of the old head's weights
     if recipe.width != 1:
         raise InputError(f"The pretrained {recipe.pretrained} cannot be narrowed; set its width to 1")
     try:
-        body = timm.create_model(str(recipe.pretrained).removeprefix("timm/"), download, num_classes=outputs)
+        name = str(recipe.pretrained).removeprefix("timm/")
+        if recipe.every_stage:
+            stages = timm.create_model(name, download, features_only=True)
+            return _EveryStage(stages, sum(stages.feature_info.channels()), outputs)
+        size = {"img_size": recipe.image_size} if name.startswith("vit") else {}
+        body = timm.create_model(name, download, num_classes=outputs, **size)
     except (RuntimeError, OSError) as error:
         raise InputError(f"Cannot load the pretrained weights {recipe.pretrained}: {error}") from None
     # EfficientNet's new head starts with weights so large that its first errors wreck the features.
-    head = body.get_classifier().weight.data
-    head *= min(1, MAX_HEAD_SPREAD / float(head.std()))
+    for head in body.get_classifier().parameters():
+        head.data *= MAX_HEAD_SPREAD / max(float(head.data.std()), MAX_HEAD_SPREAD)
     return body
 
 
-def _materialise(body: nn.Module, width: float) -> None:
+def _materialise(body: nn.Module, channels_in: int, width: float) -> None:
     """Swap each layer for a freshly initialised one with `width` times the channels."""
 
     def scaled(channels: int) -> int:
@@ -117,7 +171,7 @@ def _materialise(body: nn.Module, width: float) -> None:
     for name, old in layers:
         new: nn.Module
         if isinstance(old, nn.Conv2d):
-            inputs = 1 if old is first else scaled(old.in_channels)
+            inputs = channels_in if old is first else scaled(old.in_channels)
             window = (old.kernel_size, old.stride, old.padding, old.dilation)
             groups = inputs if old.groups > 1 else 1
             new = nn.Conv2d(inputs, scaled(old.out_channels), *window, groups, old.bias is not None)  # type: ignore[arg-type]

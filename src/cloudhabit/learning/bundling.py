@@ -19,7 +19,7 @@ from cloudhabit.learning.recipe import Recipe
 from cloudhabit.learning.runs import load_network
 from cloudhabit.models.appearance import usual_ranges
 from cloudhabit.models.card import Calibration, Card, Int8, Preprocessing, write_card
-from cloudhabit.models.preprocessing import batches
+from cloudhabit.models.preprocessing import batches, preprocess
 from cloudhabit.models.runtime import INT8_FILE, ONNX_FILE, WEIGHTS_FILE, Model, softmax
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,9 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: str, folder: Path
     """The export must reproduce the network's answers on some validation pictures."""
     network, record = load_network(run)
     recipe = record.recipe
-    onnx = _to_onnx(network, recipe)
+    onnx = to_onnx(
+        network, preprocess(dataset.images[:2], recipe.preprocessing, recipe.image_size), _free_axes(recipe)
+    )
     card = Card(
         name=name,
         task=task,
@@ -47,11 +49,13 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: str, folder: Path
         ),
         calibration=Calibration(temperature=record.temperature),
         data=record.data,
-        input_ranges=usual_ranges(_training_inputs(dataset, recipe, RANGE_PICTURES)),
+        input_ranges=usual_ranges(_training_inputs(dataset, recipe, RANGE_PICTURES))
+        if network.inputs == 1
+        else {},
         scores=record.scores,
         onnx_sha256=hashlib.sha256(onnx).hexdigest(),
     )
-    images = dataset.split("validation").sample(32).images
+    images = dataset.split("validation").sample(2 if dataset.masks else 32).images
     expected = _unrounded_logits(network, images, recipe)
     exported = Model(card, onnx).logits(images) * record.temperature
     np.testing.assert_allclose(exported, expected, rtol=1e-3, atol=MAX_EXPORT_ERROR)
@@ -60,9 +64,9 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: str, folder: Path
         calibration = Calibration(temperature=record.temperature, decline_above=threshold)
         card = card.model_copy(update={"calibration": calibration})
     folder.mkdir(parents=True, exist_ok=True)
-    card = _add_int8(
-        Model(card, onnx), _training_inputs(dataset, recipe, CALIBRATION_PICTURES), dataset, folder
-    )
+    if recipe.int8:
+        inputs = _training_inputs(dataset, recipe, CALIBRATION_PICTURES)
+        card = _add_int8(Model(card, onnx), inputs, dataset, folder)
     (folder / ONNX_FILE).write_bytes(onnx)
     shutil.copyfile(run / WEIGHTS_FILE, folder / WEIGHTS_FILE)
     write_card(card, folder)
@@ -112,18 +116,27 @@ def _add_int8(exact: Model, inputs: list[np.ndarray], dataset: Dataset, folder: 
     return exact.card.model_copy(update={"int8": int8, "scores": scores})
 
 
-def _to_onnx(network: Classifier, recipe: Recipe) -> bytes:
-    size, sides = recipe.image_size, {2: "side", 3: "side"} if recipe.small_size else {}
+def _free_axes(recipe: Recipe) -> dict[int, str]:
+    if recipe.small_size:
+        return {2: "side", 3: "side"}
+    return {3: "profiles"} if recipe.preprocessing in ("curtain", "located_features") else {}
+
+
+def to_onnx(network: torch.nn.Module, example: np.ndarray, sides: dict[int, str]) -> bytes:
+    """`sides` names the input's axes, beyond the first, that may have any length."""
     # The tracing exporter is the quicker by far, and writes no paths of this machine into the file.
     buffer = io.BytesIO()
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network,
-            (torch.zeros(2, 1, size, size, dtype=torch.uint8),),
+            (torch.from_numpy(example),),
             buffer,  # type: ignore[arg-type]
             input_names=["images"],
             output_names=["logits"],
-            dynamic_axes={"images": {0: "batch"} | sides, "logits": {0: "batch"}},
+            dynamic_axes={
+                "images": {0: "batch"} | sides,
+                "logits": {0: "batch"} | (sides if 2 not in sides else {}),
+            },
             opset_version=OPSET,
             dynamo=False,
         )

@@ -10,17 +10,18 @@ from cloudhabit.models.runtime import softmax
 from cloudhabit.statistics import wilson_interval
 
 Scores = dict[str, Any]
+MAX_FITTED_CASES = 50_000
 
 
 def score(dataset: Dataset, probabilities: np.ndarray) -> Scores:
     """The scores on `dataset`, which say whether its pictures are real or simulated."""
-    return {"data": dataset.origin} | score_targets(dataset.targets, probabilities, dataset.classes)
+    return {"data": dataset.origin} | score_targets(*dataset.cases(probabilities), dataset.classes)
 
 
 def score_targets(targets: np.ndarray, probabilities: np.ndarray, classes: Sequence[str]) -> Scores:
     """Macro F1 is the mean over the classes that occur among the targets."""
-    confusion = np.zeros((len(classes), len(classes)), int)
-    np.add.at(confusion, (targets, probabilities.argmax(axis=1)), 1)
+    pairs = targets * len(classes) + probabilities.argmax(axis=1)
+    confusion = np.bincount(pairs, minlength=len(classes) ** 2).reshape(len(classes), -1)
     right, support, called = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     per_class: dict[str, Scores] = {
         name: {
@@ -29,6 +30,7 @@ def score_targets(targets: np.ndarray, probabilities: np.ndarray, classes: Seque
             "recall": float(right[k] / support[k]),
             "recall_interval": _interval(right[k], support[k]),
             "f1": float(2 * right[k] / (support[k] + called[k])),
+            "iou": float(right[k] / (support[k] + called[k] - right[k])),
         }
         for k, name in enumerate(classes)
         if support[k]
@@ -62,4 +64,6 @@ def log_loss(targets: np.ndarray, logits: np.ndarray) -> float:
 
 def fit_temperature(targets: np.ndarray, logits: np.ndarray) -> float:
     """The divisor of the logits that makes the targets likeliest (Guo et al. 2017)."""
+    step = len(targets) // MAX_FITTED_CASES + 1
+    targets, logits = targets[::step], logits[::step]
     return float(min(np.geomspace(0.25, 8, 201), key=lambda divisor: log_loss(targets, logits / divisor)))

@@ -15,28 +15,47 @@ class Recipe(Settings):
     network: str
     seed: int = 0
     pretrained: str | None = None  # a timm model on the Hugging Face Hub, which then sets the network
-    width: float = Field(1.0, gt=0, le=4)  # scales every layer's channels
+    every_stage: bool = False  # gives a pretrained network a head on all its stages, not just the last
+    width: float = Field(default=1.0, gt=0, le=4)  # scales every layer's channels
     pooled_head: bool = False  # one linear layer in place of AlexNet's and VGG's three large ones
-    preprocessing: Literal["stretch_and_orient", "zoom_to_silhouette"] = "stretch_and_orient"
-    image_size: int = Field(224, ge=32, le=1024)
-    small_size: int | None = Field(None, ge=32, le=1024)  # the input size for pictures that fit in it
-    epochs: int = Field(20, ge=1)
-    samples_per_epoch: int | None = Field(None, ge=2)  # None: as many as the training split holds
-    batch_size: int = Field(64, ge=2)
+    preprocessing: Literal[
+        "stretch_and_orient", "zoom_to_silhouette", "stretch_photo", "curtain", "located_features"
+    ] = "stretch_and_orient"
+    image_size: int = Field(default=224, ge=32, le=1024)
+    small_size: int | None = Field(default=None, ge=32, le=1024)  # the input size for pictures that fit in it
+    epochs: int = Field(default=20, ge=1)
+    samples_per_epoch: int | None = Field(default=None, ge=2)  # None: as many as the training split holds
+    batch_size: int = Field(default=64, ge=2)
     optimizer: Literal["nesterov", "adamw", "muon"] = "nesterov"
-    learning_rate: float = Field(0.01, gt=0)
-    momentum: float = Field(0.9, gt=0, lt=1)
-    weight_decay: float = Field(0.0, ge=0)
+    learning_rate: float = Field(default=0.01, gt=0)
+    momentum: float = Field(default=0.9, gt=0, lt=1)
+    weight_decay: float = Field(default=0.0, ge=0)
     schedule: Literal["halve_on_plateau", "cosine"] = "halve_on_plateau"
     weighted_sampling: bool = True  # draws every class equally often
-    real_weight: float = Field(1.0, gt=0)  # how much likelier a real picture is drawn than a simulated one
-    augment: Literal["none", "flips", "full"] = "flips"
-    label_smoothing: float = Field(0.0, ge=0, lt=1)
-    max_validation: int | None = Field(None, ge=1)  # scores this many pictures at most
+    real_weight: float = Field(
+        default=1.0, gt=0
+    )  # how much likelier a real picture is drawn than a simulated one
+    campaign_shares: dict[str, float] = {}  # of the pictures drawn, in place of shares by class
+    augment: Literal["none", "flips", "full", "photos", "skies", "track"] = "flips"
+    label_smoothing: float = Field(default=0.0, ge=0, lt=1)
+    dice_weight: float = Field(default=0.0, ge=0)  # for masks: makes rare classes count
+    int8: bool = True  # whether its bundle gets an 8-bit form
+    max_validation: int | None = Field(default=None, ge=1)  # scores this many pictures at most
 
 
 class Distillation(Settings):
-    teacher_share: float = Field(0.5, ge=0, le=1)  # of a labelled picture's target
-    unlabelled_share: float = Field(0.1, ge=0, le=0.6)  # of the pictures drawn
-    views: int = Field(0, ge=0)  # turned and cropped copies of real pictures, added to the unlabelled ones
-    foreign_share: float = Field(0.03, ge=0, le=0.3)
+    teacher_share: float = Field(default=0.5, ge=0, le=1)  # of a labelled picture's target
+    unlabelled_share: float = Field(default=0.1, ge=0, le=0.6)  # of the pictures drawn
+    views: int = Field(
+        default=0, ge=0
+    )  # turned and cropped copies of real pictures, added to the unlabelled ones
+    foreign_share: float = Field(default=0.03, ge=0, le=0.3)
+
+
+class Probe(Settings):
+    pretrained: str  # a timm vision transformer on the Hugging Face Hub
+    teacher_share: float = Field(default=0.5, ge=0, le=1)  # of a picture's target
+    hints: int = Field(
+        default=128, ge=1
+    )  # principal components of its features, which the student learns too
+    hint_weight: float = Field(default=1.0, ge=0)

@@ -34,7 +34,7 @@ def save_run(trained: Trained, dataset: Dataset, folder: Path) -> Record:
     started = time.perf_counter()
     test_logits = logits_of(trained, test)
     seconds = time.perf_counter() - started
-    temperature = fit_temperature(validation.targets, validation_logits)
+    temperature = fit_temperature(*validation.cases(validation_logits))
     record = Record(
         recipe=trained.recipe,
         classes=list(dataset.classes),
@@ -53,7 +53,8 @@ def save_run(trained: Trained, dataset: Dataset, folder: Path) -> Record:
         },
     )
     record.write(folder)
-    np.save(folder / VALIDATION_FILE, validation_logits)
+    if not dataset.masks:
+        np.save(folder / VALIDATION_FILE, validation_logits)
     weights = {name: each.cpu().contiguous() for name, each in trained.network.state_dict().items()}
     save_file(weights, folder / WEIGHTS_FILE)
     return record

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch.nn import functional
 
 from cloudhabit.devices import use_cuda, wanted_device
 from cloudhabit.errors import InputError
 from cloudhabit.learning.architectures import Classifier, build
 from cloudhabit.learning.augmentation import augment
 from cloudhabit.learning.datasets import Dataset
+from cloudhabit.learning.losses import Outcome, cell_loss, picture_loss
 from cloudhabit.learning.metrics import log_loss
 from cloudhabit.learning.optimizers import optimizers_for
 from cloudhabit.learning.recipe import Recipe
@@ -26,16 +26,17 @@ log = logging.getLogger(__name__)
 WARM_UP_SHARE = 0.05
 MAX_GRADIENT_NORM = 5.0
 
-Batch = tuple[torch.Tensor, torch.Tensor]  # pictures, and their wanted probabilities
+Batch = tuple[torch.Tensor, torch.Tensor]  # pictures, and their wanted probabilities or masks
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """What to learn: pictures, the wanted probabilities for each, and how often to draw each."""
+    """What to learn: pictures, the wanted probabilities or the mask for each, and how often to draw each."""
 
     images: Sequence[np.ndarray]
     targets: np.ndarray
     weights: np.ndarray
+    hints: int = 0  # the last so many targets are a teacher's features, not probabilities
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,16 @@ def send(tensor: torch.Tensor, device: torch.device) -> torch.Tensor:
 def lesson_from(dataset: Dataset, recipe: Recipe) -> Lesson:
     targets = dataset.targets
     weights = np.where(dataset.is_real, recipe.real_weight, 1.0)
-    if recipe.weighted_sampling:
+    if shares := recipe.campaign_shares:
+        campaigns = dataset.rows["campaign"]
+        usual = np.mean(list(shares.values()))
+        weights = (campaigns.map(shares).fillna(usual) / campaigns.map(campaigns.value_counts())).to_numpy(
+            float
+        )
+    elif recipe.weighted_sampling and not dataset.masks:
         weights /= np.bincount(targets, weights)[targets]
-    return Lesson(dataset.images, np.eye(len(dataset.classes))[targets], weights / weights.sum())
+    wanted = np.array(dataset.masks) if dataset.masks else np.eye(len(dataset.classes))[targets]
+    return Lesson(dataset.images, wanted, weights / weights.sum())
 
 
 def inputs_for(images: Sequence[np.ndarray], recipe: Recipe) -> torch.Tensor:
@@ -73,7 +81,8 @@ def train(lesson: Lesson, validation: Dataset, recipe: Recipe) -> Trained:
     torch.manual_seed(recipe.seed)
     torch.backends.cudnn.deterministic = True
     device = best_device()
-    network = build(recipe, lesson.targets.shape[1]).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    outputs = lesson.targets.shape[1] if lesson.targets.ndim == 2 else len(validation.classes)
+    network = build(recipe, outputs).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimizers = optimizers_for(network, recipe)
     groups = [group for optimizer in optimizers for group in optimizer.param_groups]
     validation = validation.sample(recipe.max_validation)
@@ -87,18 +96,19 @@ def train(lesson: Lesson, validation: Dataset, recipe: Recipe) -> Trained:
             progress = (epoch + (step + 0.5) / len(drawn)) / recipe.epochs
             for group in groups:
                 group["lr"] = rate * (_cosine(progress) if recipe.schedule == "cosine" else 1)
-            sums += _step(network, optimizers, *cache.take(batch), recipe)
+            sums += _step(network, optimizers, *cache.take(batch), lesson.hints, recipe)
         loss, accuracy = (sums / len(drawn)).tolist()
         if not math.isfinite(loss):
             raise InputError(f"{recipe.network} diverged in epoch {epoch + 1}; lower its learning_rate")
         logits = predict(network, validation.images, recipe)[:, : len(validation.classes)]
+        targets, logits = validation.cases(logits)
         entry = {
             "epoch": epoch + 1,
             "learning_rate": groups[0]["lr"],
             "train_loss": loss,
             "train_accuracy": accuracy,
-            "validation_loss": log_loss(validation.targets, logits),
-            "validation_accuracy": float(np.mean(logits.argmax(axis=1) == validation.targets)),
+            "validation_loss": log_loss(targets, logits),
+            "validation_accuracy": float(np.mean(logits.argmax(axis=1) == targets)),
         }
         history.append(entry)
         log.info("%s %s", recipe.network, "  ".join(f"{name} {value:.3g}" for name, value in entry.items()))
@@ -115,12 +125,15 @@ def predict(network: Classifier, images: Sequence[np.ndarray], recipe: Recipe) -
     """Uncalibrated logits."""
     network.eval()
     device = next(network.parameters()).device
-    places, logits = [], []
-    with _mixed_precision(device):
-        for part, inputs in batches(images, recipe.preprocessing, recipe.image_size, recipe.small_size, 64):
+    places, logits, count = [], [], 64 if network.inputs == 1 else 8
+    with mixed_precision(device):
+        for part, inputs in batches(
+            images, recipe.preprocessing, recipe.image_size, recipe.small_size, count
+        ):
             places.append(part)
             logits.append(network(send(torch.from_numpy(inputs), device)).float().cpu())
-    return torch.cat(logits).double().numpy()[np.concatenate(places).argsort()]
+    joined = torch.cat(logits).numpy()[np.concatenate(places).argsort()]
+    return joined.astype(float) if joined.ndim == 2 else joined
 
 
 class _Cache:
@@ -128,7 +141,9 @@ class _Cache:
 
     def __init__(self, lesson: Lesson, recipe: Recipe, device: torch.device) -> None:
         self.device = device
-        self.targets = torch.from_numpy(lesson.targets).float()
+        self.targets = torch.from_numpy(lesson.targets)
+        if self.targets.is_floating_point():
+            self.targets = self.targets.float()
         self.inputs = inputs_for(lesson.images, recipe)
         self.small = torch.from_numpy(is_small(lesson.images, recipe.small_size))
         if size := recipe.small_size:
@@ -147,13 +162,14 @@ def _step(
     optimizers: list[torch.optim.Optimizer],
     batch: Batch,
     small: Batch | None,
+    hints: int,
     recipe: Recipe,
 ) -> torch.Tensor:
     """Learn from one batch, and return its loss and accuracy."""
     network.zero_grad()
     if small:  # these are no fair sample, so they use the batch norms' running statistics
-        (_loss(network.eval(), small, recipe)[0] * len(small[0]) / len(batch[0])).backward()
-    loss, accuracy = _loss(network.train(), batch, recipe)
+        (_loss(network.eval(), small, hints, recipe)[0] * len(small[0]) / len(batch[0])).backward()
+    loss, accuracy = _loss(network.train(), batch, hints, recipe)
     loss.backward()
     torch.nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM, foreach=True)
     for optimizer in optimizers:
@@ -161,12 +177,15 @@ def _step(
     return torch.stack([loss.detach(), accuracy])
 
 
-def _loss(network: Classifier, batch: Batch, recipe: Recipe) -> tuple[torch.Tensor, torch.Tensor]:
-    images, wanted = augment(batch[0], recipe.augment), batch[1]
-    with _mixed_precision(images.device):
-        logits = network(images)
-    loss = functional.cross_entropy(logits.float(), wanted, label_smoothing=recipe.label_smoothing)
-    return loss, (logits.argmax(1) == wanted.argmax(1)).float().mean()
+def _loss(network: Classifier, batch: Batch, hints: int, recipe: Recipe) -> Outcome:
+    images, wanted = augment(*batch, recipe.augment)
+    with mixed_precision(images.device):
+        outputs = network(images)
+    return (
+        cell_loss(outputs, wanted, recipe)
+        if outputs.ndim == 4
+        else picture_loss(outputs, wanted, hints, recipe)
+    )
 
 
 def _draw_batches(weights: np.ndarray, recipe: Recipe, epoch: int) -> torch.Tensor:
@@ -183,7 +202,7 @@ def _cosine(progress: float) -> float:
     return min(progress / WARM_UP_SHARE, (1 + math.cos(math.pi * progress)) / 2)
 
 
-def _mixed_precision(device: torch.device) -> torch.autocast:
+def mixed_precision(device: torch.device) -> torch.autocast:
     """bfloat16 where the hardware has it. Emulated, it is far slower than float32."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)

@@ -23,7 +23,7 @@ class _Record(BaseModel):
 class Preprocessing(_Record):
     method: str
     size: int = Field(ge=8, le=1024)
-    small_size: int | None = Field(None, ge=8, le=1024)  # for pictures that fit in it
+    small_size: int | None = Field(default=None, ge=8, le=1024)  # for pictures that fit in it
 
     @field_validator("method")
     @classmethod

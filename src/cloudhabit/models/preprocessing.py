@@ -4,15 +4,19 @@ Stored models depend on these functions: give a changed one a new name.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import cv2
 import numpy as np
 
+from cloudhabit.models.curtains import CHANNELS, FEATURE_CHANNELS, located_features
+from cloudhabit.models.sky_statistics import STATISTICS, sky_statistics
+
 
 def stretch_square(image: np.ndarray, size: int) -> np.ndarray:
     """Average where a side shrinks, and interpolate where it grows."""
-    height, width = image.shape
+    height, width = image.shape[:2]
     if max(height, width) > size:
         image = cv2.resize(image, (min(width, size), min(height, size)), interpolation=cv2.INTER_AREA)
     return cv2.resize(image, (size, size), interpolation=cv2.INTER_LINEAR)
@@ -53,18 +57,26 @@ def zoom_to_silhouette(image: np.ndarray, size: int) -> np.ndarray:
     return stretch_and_orient(square, size)
 
 
-PREPROCESSORS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
-    "stretch_and_orient": stretch_and_orient,
-    "zoom_to_silhouette": zoom_to_silhouette,
+@dataclass(frozen=True)
+class Preprocessor:
+    apply: Callable[[np.ndarray, int], np.ndarray]  # to a picture and the card's size
+    channels: int = 1
+
+
+PREPROCESSORS = {
+    "stretch_and_orient": Preprocessor(stretch_and_orient),
+    "zoom_to_silhouette": Preprocessor(zoom_to_silhouette),
+    "stretch_photo": Preprocessor(stretch_square, 3),
+    "sky_statistics": Preprocessor(sky_statistics, STATISTICS),
+    "curtain": Preprocessor(lambda curtain, size: curtain, len(CHANNELS)),
+    "located_features": Preprocessor(located_features, FEATURE_CHANNELS),
 }
 
 
 def preprocess(images: Sequence[np.ndarray], method: str, size: int) -> np.ndarray:
-    """Bytes of shape (pictures, 1, size, size). The network itself scales their values."""
-    batch = np.empty((len(images), 1, size, size), np.uint8)
-    for slot, image in zip(batch, images, strict=True):
-        slot[0] = PREPROCESSORS[method](image, size)
-    return batch
+    """Pictures come as bytes of shape (pictures, channels, height, width), which the network scales."""
+    batch = np.array([PREPROCESSORS[method].apply(image, size) for image in images])
+    return batch[:, None] if batch.ndim == 3 else np.moveaxis(batch, -1, 1)
 
 
 def is_small(images: Sequence[np.ndarray], small_size: int | None) -> np.ndarray:

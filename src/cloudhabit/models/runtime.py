@@ -18,7 +18,8 @@ from cloudhabit.parallel import usable_cores
 ONNX_FILE = "model.onnx"
 INT8_FILE = "model.int8.onnx"
 WEIGHTS_FILE = "weights.safetensors"
-BUNDLED_HABIT_MODEL = Path(__file__).parent / "bundled" / "habit"
+BUNDLED = Path(__file__).parent / "bundled"  # one folder for each task
+BUNDLED_HABIT_MODEL = BUNDLED / "habit"
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -48,11 +49,17 @@ class Model:
         return self._session.run(None, {"images": inputs})[0]
 
     def logits(self, images: Sequence[np.ndarray]) -> np.ndarray:
-        """Calibrated logits: one for each class, and one more if the model can decline."""
+        """Calibrated logits: one for each class, and one more if the model can decline.
+
+        A model that classifies cells gives two more axes, for the rows and columns of its input.
+        """
         feed = self.card.preprocessing
-        logits = np.empty((len(images), len(self.card.classes) + self.card.can_decline))
+        logits = np.empty((0, len(self.card.classes) + self.card.can_decline))
         for places, inputs in batches(images, feed.method, feed.size, feed.small_size, self.batch_size):
-            logits[places] = self.run(inputs)
+            outputs = self.run(inputs)
+            if not len(logits):
+                logits = np.empty((len(images), *outputs.shape[1:]), "f8" if outputs.ndim == 2 else "f4")
+            logits[places] = outputs
         return logits / self.card.calibration.temperature
 
     def probabilities(self, images: Sequence[np.ndarray]) -> np.ndarray:

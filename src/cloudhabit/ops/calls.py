@@ -1,4 +1,4 @@
-"""`cloudhabit.extract` and `cloudhabit.classify`."""
+"""`cloudhabit.extract`, `cloudhabit.classify` and `cloudhabit.classify_sky`."""
 
 import os
 import warnings
@@ -44,6 +44,22 @@ def classify(
 ) -> "pd.DataFrame":
     """As `extract`, with habits from a bundle's folder, a registry address or the bundled model."""
     return _collect(plan(paths, open_model(model, device, fp32), **options))
+
+
+def classify_sky(
+    paths: Paths, answer: str = "genus", model: str | os.PathLike | None = None
+) -> "pd.DataFrame":
+    """One row for each photo, with its `genus`, its `cover` or its `type`. Bad files go as in `extract`."""
+    from cloudhabit.ops.sky import plan_sky
+
+    run = plan_sky(_paths(paths), answer, model)
+    try:
+        table = run.table().to_pandas()
+    finally:
+        for notice in run.notices():
+            warnings.warn(notice, stacklevel=2)
+    table.attrs = run.provenance()
+    return table
 
 
 def plan(

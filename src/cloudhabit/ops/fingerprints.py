@@ -6,8 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import cloudhabit
+from cloudhabit.files import write_json
+from cloudhabit.ops import layout
 
 LIBRARY = Path(cloudhabit.__file__).parent
+
+
+def write_fingerprints() -> None:
+    for script in layout.STAGES.glob("*.py"):
+        write_json(layout.CODE / f"{script.stem}.json", fingerprint(script))
 
 
 def fingerprint(script: Path) -> dict[str, str]:

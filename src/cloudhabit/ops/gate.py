@@ -28,7 +28,7 @@ class Verdict:
 def judge(candidate: Model, champion: Model | None, dataset: Dataset, floors: Gate) -> Verdict:
     """Both models are scored now, on the same gate split, and as they would be served."""
     held = dataset.for_scoring("gate")
-    support = held.rows["label"].value_counts()
+    support = held.support()
     # A class with two pictures would let one answer swing the verdict.
     judged = [name for name in held.classes if support.get(name, 0) >= floors.min_support]
     if len(judged) < 2:
@@ -53,7 +53,7 @@ def judge(candidate: Model, champion: Model | None, dataset: Dataset, floors: Ga
         if macro_f1 < champion_f1:
             objections.append(f"macro F1 is {macro_f1:.3f}, below the champion's {champion_f1:.3f}")
         if candidate.card.data.origin == "simulated" != champion.card.data.origin:
-            objections.append("it was trained on simulation alone, and the champion on real frames")
+            objections.append("it was trained on simulation alone, and the champion on real data")
     return Verdict(objections, held.origin, len(held), macro_f1, champion_f1, scores, champion_scores)
 
 

@@ -1,16 +1,28 @@
 """`params.yaml`, read once into typed and validated objects."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from cloudhabit.errors import InputError, nearest
 from cloudhabit.learning.recipe import Distillation, Recipe, Settings
 from cloudhabit.learning.splits import SPLITS
 
+PARAMS = Path("params.yaml")
 Changes = dict[str, Any]  # to a recipe
+
+
+def _whole(shares: dict[str, float]) -> dict[str, float]:
+    if set(shares) != set(SPLITS) or min(shares.values()) <= 0 or abs(sum(shares.values()) - 1) > 1e-6:
+        raise ValueError(f"give {', '.join(SPLITS)} each a share above 0, and let them add up to 1")
+    return shares
+
+
+Shares = Annotated[dict[str, float], AfterValidator(_whole)]
 
 
 class Extract(Settings):
@@ -25,17 +37,10 @@ class Flight(Settings):
 
 class Labels(Settings):
     classes: list[str] = Field(min_length=2)
-    shares: dict[str, float]
+    shares: Shares
     stretch_s: int = Field(gt=0)
     min_per_class: int = Field(ge=1)
     conflicts: Literal["stop", "leave_out"] = "stop"
-
-    @field_validator("shares")
-    @classmethod
-    def _whole(cls, shares: dict[str, float]) -> dict[str, float]:
-        if set(shares) != set(SPLITS) or min(shares.values()) <= 0 or abs(sum(shares.values()) - 1) > 1e-6:
-            raise ValueError(f"give {', '.join(SPLITS)} each a share above 0, and let them add up to 1")
-        return shares
 
 
 class Release(Settings):
@@ -108,32 +113,39 @@ class Params(Settings):
         return f"{self.release.prefix}-{self.release.network if role == 'network' else role}"
 
 
-def read_params(path: Path = Path("params.yaml")) -> Params:
-    try:
+def read_params(path: Path = PARAMS) -> Params:
+    with explaining_faults(path):
         params = Params.model_validate(yaml.safe_load(path.read_bytes()))
         _check_names(params)
         for network in params.networks:
             params.network_recipe(network)
         params.teacher_recipe()
         params.student_recipe()
+    return params
+
+
+@contextmanager
+def explaining_faults(path: Path) -> Iterator[None]:
+    try:
+        yield
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     except ValidationError as error:
         raise InputError(f"{path}: {explain_fault(error)}") from None
-    return params
+
+
+def check_name(name: str, known: Any, what: str) -> None:
+    if name not in known:
+        raise InputError(f"params.yaml: '{name}' is not {what}. {nearest(name, known)}")
 
 
 def _check_names(params: Params) -> None:
-    def check(name: str, known: Any, what: str) -> None:
-        if name not in known:
-            raise InputError(f"params.yaml: '{name}' is not {what}. {nearest(name, known)}")
-
-    check(params.profile, params.profiles, "a profile")
-    check(params.release.network, params.networks, "among the networks")
+    check_name(params.profile, params.profiles, "a profile")
+    check_name(params.release.network, params.networks, "among the networks")
     for network in params.networks:
-        check(network, params.chosen.budgets, f"in profiles.{params.profile}.budgets")
+        check_name(network, params.chosen.budgets, f"in profiles.{params.profile}.budgets")
     for key in (*params.chosen.experiments.grid, *params.chosen.experiments.changes):
-        check(key, Recipe.model_fields, "a setting of the recipe")
+        check_name(key, Recipe.model_fields, "a setting of the recipe")
 
 
 def explain_fault(error: ValidationError) -> str:

@@ -8,17 +8,18 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cloudhabit.devices import Device, use_cuda, wanted_device
-from cloudhabit.errors import require
-from cloudhabit.models.runtime import BUNDLED_HABIT_MODEL, WEIGHTS_FILE, Model, load_model
+from cloudhabit.errors import InputError, require
+from cloudhabit.models.runtime import BUNDLED, WEIGHTS_FILE, Model, load_model
+from cloudhabit.particles.habits import TASK
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
-def bundle_folder(reference: str | os.PathLike | None) -> Iterator[Path]:
-    """The folder named, a download of a registry address, or with no reference the bundled model."""
+def bundle_folder(reference: str | os.PathLike | None, task: str = TASK) -> Iterator[Path]:
+    """The folder named, a download of a registry address, or with no reference the task's bundled model."""
     if not str(reference).startswith("models:"):
-        yield Path(reference or BUNDLED_HABIT_MODEL)
+        yield Path(reference or BUNDLED / task)
         return
     require("mlflow", "registry")
     from cloudhabit.ops.registry import open_registry
@@ -28,15 +29,23 @@ def bundle_folder(reference: str | os.PathLike | None) -> Iterator[Path]:
         yield registry.download(registry.resolve(str(reference)), Path(scratch))
 
 
-def open_model(reference: str | os.PathLike | None, device: str | None = None, fp32: bool = False) -> Model:
+def open_model(
+    reference: str | os.PathLike | None, device: str | None = None, fp32: bool = False, task: str = TASK
+) -> Model:
     wanted = wanted_device(device)
-    with bundle_folder(reference) as folder:
-        return load_on(wanted, folder, fp32)
+    with bundle_folder(reference, task) as folder:
+        return load_on(wanted, folder, fp32, task)
 
 
-def load_on(device: Device, folder: Path, fp32: bool = False) -> Model:
-    """A GPU needs the bundle's safetensors weights. The bundled model has none, and no need of one."""
+def load_on(device: Device, folder: Path, fp32: bool = False, task: str = TASK) -> Model:
+    """A GPU needs the bundle's safetensors weights. The bundled models have none, and no need of one."""
     model = load_model(folder, fp32)
+    if model.card.task != task:
+        raise InputError(
+            f"{model.card.name} is a model for the task {model.card.task}, and this needs one for {task}"
+        )
+    if task.startswith("sky-"):  # these are quick on a CPU, and the sky page needs their ONNX form
+        return model
     if not (folder / WEIGHTS_FILE).is_file():
         if device is Device.cuda and use_cuda(device):
             log.warning("%s has weights for the CPU alone, so it runs there", model.card.name)

@@ -47,7 +47,7 @@ def store_uri(create: bool = False) -> str:
 
 
 def open_store(create: bool = False) -> Store:
-    """With `create`, the working folder is the workspace. Otherwise its parents are searched too."""
+    """With `create`, it lies at the top of the DVC workspace. Otherwise it is the nearest one above."""
     logging.getLogger("mlflow").setLevel(logging.WARNING)
     # MLflow's own patience with a server that is down lasts minutes.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
@@ -78,7 +78,9 @@ def reporting_faults() -> Iterator[None]:
 
 def _own_database(create: bool) -> Path:
     here = Path.cwd()
-    folders = [here] if create else [here, *here.parents]
+    folders = [here, *here.parents]
+    if create:  # the pipelines of one workspace share its registry
+        return next((folder for folder in folders if (folder / ".dvc").is_dir()), here) / DATABASE
     return next((folder / DATABASE for folder in folders if (folder / DATABASE).is_file()), here / DATABASE)
 
 

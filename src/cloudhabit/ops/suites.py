@@ -1,4 +1,4 @@
-"""What must be true of the extracted frames and of the labelled set."""
+"""What must be true of the extracted frames and of the sets that are learnt from."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,8 +13,9 @@ from cloudhabit.learning.copies import fingerprint
 from cloudhabit.learning.datasets import Dataset
 from cloudhabit.learning.splits import SPLITS
 from cloudhabit.ops.expectations import Finding, check, conclude, merge
-from cloudhabit.particles.columns import COUNT, EXTRACTED, NUMBER
+from cloudhabit.particles.columns import EXTRACTED
 from cloudhabit.reports.page import html_table
+from cloudhabit.tables.columns import COUNT, NUMBER
 
 UNIQUE = "particle ids are unique"
 TIME_SOURCES = ["stamp", "exposure", "file_name", "header", "roi"]
@@ -66,12 +67,7 @@ def _frame_claims() -> dict[str, Any]:
 
 
 def validate_labels(dataset: Dataset, min_per_class: int, page: Path) -> None:
-    rows = dataset.rows.assign(picture=[fingerprint(image) for image in dataset.images])
-    for shared in ("group", "picture"):
-        spread = rows.groupby(shared)["split"].transform("nunique") > 1
-        rows[f"splits_of_{shared}"] = ("in " + rows["split"] + f", with {shared} " + rows[shared]).where(
-            spread
-        )
+    rows = _with_leaks(dataset)
     unknown = {
         name: f" ({nearest(name, dataset.classes)})" for name in set(rows["label"]) - set(dataset.classes)
     }
@@ -80,14 +76,7 @@ def validate_labels(dataset: Dataset, min_per_class: int, page: Path) -> None:
         "classes are known": expect.ExpectColumnValuesToBeInSet(
             column="label", value_set=list(dataset.classes)
         ),
-        f"splits are {', '.join(SPLITS)}": expect.ExpectColumnValuesToBeInSet(
-            column="split", value_set=list(SPLITS)
-        ),
-        "a group lies in one split": expect.ExpectColumnValuesToBeNull(column="splits_of_group"),
-        "a picture and its flips lie in one split": expect.ExpectColumnValuesToBeNull(
-            column="splits_of_picture"
-        ),
-    }
+    } | _split_claims()
     findings = check(rows, rows["source"] + rows["label"].map(lambda name: unknown.get(name, "")), claims)
     counts = pd.crosstab(rows["label"], rows["split"]).reindex(
         index=dataset.classes, columns=SPLITS, fill_value=0
@@ -98,9 +87,61 @@ def validate_labels(dataset: Dataset, min_per_class: int, page: Path) -> None:
         )
     }
     findings += check(counts, pd.Series(counts.index), enough)
-    filled = {"no split is empty": expect.ExpectColumnValuesToBeBetween(column="pictures", min_value=1)}
-    findings += check(counts.sum().to_frame("pictures"), pd.Series(SPLITS), filled)
+    findings += _filled(counts)
     by_origin = pd.crosstab([rows["origin"], rows["label"]], rows["split"]).reindex(
         columns=SPLITS, fill_value=0
     )
     conclude("The check of the labelled set", findings, page, html_table(by_origin.reset_index()))
+
+
+def validate_masks(dataset: Dataset, page: Path) -> None:
+    rows = _with_leaks(dataset).assign(
+        fits=[
+            mask.shape == image.shape[:2] for mask, image in zip(dataset.masks, dataset.images, strict=True)
+        ],
+        known=[float(np.mean(mask > 0)) for mask in dataset.masks],
+    )
+    claims = {
+        "each picture comes once": expect.ExpectColumnValuesToBeUnique(column="id"),
+        "a mask has its picture's size": expect.ExpectColumnValuesToBeInSet(column="fits", value_set=[True]),
+        "a mask holds some truth": expect.ExpectColumnValuesToBeBetween(
+            column="known", min_value=0, strict_min=True
+        ),
+    } | _split_claims()
+    counts = pd.crosstab(rows["campaign"], rows["split"]).reindex(columns=SPLITS, fill_value=0)
+    cells = pd.DataFrame({split: dataset.split(split).support() for split in SPLITS}).rename_axis("cells of")
+    findings = check(rows, rows["source"], claims) + _filled(counts)
+    conclude(
+        "The check of the masks",
+        findings,
+        page,
+        html_table(counts.reset_index()) + html_table(cells.reset_index()),
+    )
+
+
+def _with_leaks(dataset: Dataset) -> pd.DataFrame:
+    greys = (image if image.ndim == 2 else image[..., 0] for image in dataset.images)
+    rows = dataset.rows.assign(picture=list(map(fingerprint, greys)))
+    for shared in ("group", "picture"):
+        spread = rows.groupby(shared)["split"].transform("nunique") > 1
+        rows[f"splits_of_{shared}"] = ("in " + rows["split"] + f", with {shared} " + rows[shared]).where(
+            spread
+        )
+    return rows
+
+
+def _split_claims() -> dict[str, Any]:
+    return {
+        f"splits are {', '.join(SPLITS)}": expect.ExpectColumnValuesToBeInSet(
+            column="split", value_set=list(SPLITS)
+        ),
+        "a group lies in one split": expect.ExpectColumnValuesToBeNull(column="splits_of_group"),
+        "a picture and its flips lie in one split": expect.ExpectColumnValuesToBeNull(
+            column="splits_of_picture"
+        ),
+    }
+
+
+def _filled(counts: pd.DataFrame) -> list[Finding]:
+    filled = {"no split is empty": expect.ExpectColumnValuesToBeBetween(column="pictures", min_value=1)}
+    return check(counts.sum().to_frame("pictures"), pd.Series(SPLITS), filled)

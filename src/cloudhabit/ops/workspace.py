@@ -3,6 +3,8 @@
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from cloudhabit.errors import InputError
@@ -12,6 +14,7 @@ from cloudhabit.particles.simulation.sheets import write_demo
 from cloudhabit.terminal import progress
 
 TEMPLATE = Path(__file__).parent / "template"
+PIPELINES = Path(__file__).parent / "pipelines"
 IGNORED = "/build/\n/results/\n/dvc_plots/\n/mlflow.db*\n/mlruns/\n__pycache__/\n"
 # DVC keeps no empty folder, and the stages depend on all three.
 NOTES = {
@@ -22,10 +25,20 @@ NOTES = {
 
 
 def create_workspace(folder: Path, campaigns: Path | None, labels: Path | None) -> None:
+    """For the CPI."""
+    _create(folder, (campaigns, labels), partial(_fill, folder, campaigns, labels))
+
+
+def create_study_workspace(folder: Path, instrument: str, data: Path | None) -> None:
+    """For sky photos or lidar. With `data` it starts on the standard profile, and else on simulation."""
+    _create(folder, (data,), partial(_fill_study, folder, instrument, data))
+
+
+def _create(folder: Path, sources: tuple[Path | None, ...], fill: Callable[[], None]) -> None:
     """Data is copied, so DVC never touches the user's originals. A failure leaves the folder as it was."""
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty; name a new folder")
-    for given in filter(None, (campaigns, labels)):
+    for given in filter(None, sources):
         if folder.resolve().is_relative_to(given.resolve()):
             raise InputError(
                 f"{folder} lies inside {given}, which is to be copied into it; name another folder"
@@ -34,7 +47,8 @@ def create_workspace(folder: Path, campaigns: Path | None, labels: Path | None) 
         raise InputError("A workspace needs git; install it")
     existed = folder.exists()
     try:
-        _fill(folder, campaigns, labels)
+        fill()
+        (folder / ".gitignore").write_text(IGNORED, encoding="utf-8")
         _start_versioning(folder)
     except BaseException:
         for made in list(folder.iterdir()) if existed else [folder]:
@@ -47,7 +61,6 @@ def _fill(folder: Path, campaigns: Path | None, labels: Path | None) -> None:
         (folder / path).mkdir(parents=True)
         (folder / path / "README.md").write_text(note, encoding="utf-8")
     shutil.copytree(TEMPLATE, folder, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
-    (folder / ".gitignore").write_text(IGNORED, encoding="utf-8")
     if campaigns:
         one_campaign = campaigns.is_dir() and not any(each.is_dir() for each in campaigns.iterdir())
         _copy(campaigns, folder / layout.CAMPAIGNS / (campaigns.resolve().name if one_campaign else ""))
@@ -55,6 +68,18 @@ def _fill(folder: Path, campaigns: Path | None, labels: Path | None) -> None:
         _copy(labels, folder / layout.LABELS)
     if not campaigns and not labels:
         write_demo(folder / "data")
+
+
+def _fill_study(folder: Path, instrument: str, data: Path | None) -> None:
+    template = PIPELINES / instrument
+    shutil.copytree(template / "stages", folder / "stages", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copyfile(template / "dvc.yaml", folder / "dvc.yaml")
+    params = (template / "params.yaml").read_text(encoding="utf-8")
+    chosen = params.replace("\nprofile: quick", "\nprofile: standard") if data else params
+    (folder / "params.yaml").write_text(chosen, encoding="utf-8")
+    _copy(template / "README.md", folder / "data")
+    if data:
+        _copy(data, folder / "data")
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
+from pathlib import PurePath
 
 import pyarrow as pa
 
 from cloudhabit.particles.clock.times import FrameTime, continue_exposure
-from cloudhabit.particles.columns import schema_of
 from cloudhabit.particles.journal import Journal
 from cloudhabit.particles.rows import Method, Outcome, work_on
 from cloudhabit.particles.sources import Part
+from cloudhabit.tables.columns import schema_of
 
 JOB_BYTES = 2**21
 JOB_PARTS = 32
@@ -49,7 +50,7 @@ def run_batch(
         return chain.from_iterable(mapper(partial(work_on, method=method), _jobs(parts)))
 
     schema = schema_of(method.columns)
-    first_seen: dict[str, str] = {}
+    first_seen: dict[int, str] = {}
     previous = FrameTime(None, None)
     waiting: list[pa.RecordBatch] = []
     given = account.rows
@@ -78,7 +79,7 @@ def _jobs(parts: Iterable[Part]) -> Iterator[list[Part]]:
 
 
 def _new_rows(
-    outcome: Outcome, schema: pa.Schema, first_seen: dict[str, str], account: Account
+    outcome: Outcome, schema: pa.Schema, first_seen: dict[int, str], account: Account
 ) -> pa.RecordBatch | None:
     if outcome.rows is None:
         account.errors.append({"source": outcome.name, "error": str(outcome.fault)})
@@ -87,12 +88,27 @@ def _new_rows(
     if not len(rows):
         account.warnings.append(f"{outcome.name}: the sheet holds no frames")
         return None
-    first_id = rows["particle_id"][0].as_py()
-    if first_id in first_seen:
-        account.repeats.append({"source": outcome.name, "repeats": first_seen[first_id]})
+    own, sought = _marks(outcome.name, rows)
+    if earlier := next((first_seen[mark] for mark in sought if mark in first_seen), None):
+        account.repeats.append({"source": outcome.name, "repeats": earlier})
         return None
-    first_seen[first_id] = outcome.name
+    first_seen |= dict.fromkeys(own, outcome.name)
     return rows
+
+
+def _marks(name: str, rows: pa.RecordBatch) -> tuple[list[int], list[int]]:
+    """What these rows are known by, and what would show that they came before.
+
+    A JPEG or grey copy has other pixels, but its frames lie in the same places and have the same time.
+    """
+    first = rows.slice(0, 1).select(["particle_id", "y", "time", "flag"]).to_pylist()[0]
+    own = [hash(first["particle_id"])]
+    if not first["y"] or not first["time"]:  # no sheet, or none that could be told from another
+        return own, own
+    places = [rows[side].to_numpy().tobytes() for side in ("x", "y", "width", "height")]
+    layout, is_lossy = (*places, first["time"].replace(microsecond=0)), "lossy" in (first["flag"] or "")
+    own += [hash((layout, PurePath(name).stem)), hash((layout, is_lossy))]
+    return own, [*own[:2], hash((layout, True)), *[hash((layout, False))] * is_lossy]
 
 
 def _carry_time_over(rows: pa.RecordBatch, previous: FrameTime) -> tuple[pa.RecordBatch, FrameTime]:

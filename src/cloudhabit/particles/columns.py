@@ -1,24 +1,10 @@
 """The particle table's columns. The writers, the expectations and the docs all come from here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-import pyarrow as pa
+from cloudhabit.tables.columns import COUNT, NUMBER, TEXT, TIME, TRUTH, Column
 
 TABLE_FORMAT = 1
-TEXT, COUNT, NUMBER, TRUTH, TIME = pa.string(), pa.int32(), pa.float64(), pa.bool_(), pa.timestamp("ms")
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    type: pa.DataType
-    unit: str  # as UDUNITS spells it; "1" for a pure number
-    meaning: str
-    low: float | None = None
-    high: float | None = None
-    required: bool = False  # never empty
-
 
 FRAME = (
     Column(
@@ -84,6 +70,7 @@ FLAGS = {
     "not_cpi": "the picture is not from the probe; it is not measured, and no habit is favoured",
     "cut_off": "the particle touches 10 % or more of the frame's border",
     "low_confidence": "no habit reaches a probability of 0.5",
+    "lossy": "its sheet is a JPEG copy, so the grey levels and the measures are a little off",
     "no_background": "the raw file held no background frame to correct this one with",
 }
 EXTRACTED = (*FRAME, *MEASURES, FLAG)
@@ -98,12 +85,4 @@ def habit_columns(classes: Sequence[str]) -> tuple[Column, ...]:
             for name in classes
         ),
         Column("model", TEXT, "", "the model's name and the start of its weights' SHA-256", required=True),
-    )
-
-
-def schema_of(columns: Sequence[Column]) -> pa.Schema:
-    """Each field carries its unit and meaning, so a table explains itself to every writer."""
-    return pa.schema(
-        pa.field(column.name, column.type, metadata={"unit": column.unit, "meaning": column.meaning})
-        for column in columns
     )

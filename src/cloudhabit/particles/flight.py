@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from cloudhabit.errors import InputError, nearest
 from cloudhabit.particles.aircraft.join import TOLERANCE_S, State, check_clock
-from cloudhabit.particles.columns import Column, schema_of
+from cloudhabit.tables.columns import Column, schema_of
 
 MAX_OFFSET_H = 14
 

@@ -1,16 +1,16 @@
 """The frame: one particle's picture, and how image files yield them."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
 
 from cloudhabit.errors import InputError
-from cloudhabit.particles import sheets
+from cloudhabit.particles import lossy, sheets
 from cloudhabit.particles.clock.times import frame_times, time_in_name
 from cloudhabit.particles.palette import LEVEL_OF_LUMA, PAPER_LUMA
-from cloudhabit.particles.pictures import Colouring, Picture, decode
+from cloudhabit.particles.pictures import Colouring, Picture, decode, jpeg_luma
 
 PIXEL_SIZE_UM = 2.3
 CAMERA_SIDE = 1024
@@ -44,14 +44,17 @@ def frames_in_image(data: bytes, name: str) -> list[Frame]:
     picture = decode(data)
     if not _looks_like_sheet(picture):
         return [_loose_frame(picture, time_in_name(name))]
-    _check_sheet(picture)
-    if picture.colouring is Colouring.GREY and sheets.paper_level(picture.levels) == PAPER_LUMA:
-        picture = replace(picture, levels=LEVEL_OF_LUMA[picture.levels])
-    sheet_id = content_id(picture.levels)
-    cut = sheets.cut_frames(picture.levels)
-    times = frame_times(picture.levels, [box for box, _ in cut], name)
+    _check_size(picture)
+    flags: tuple[str, ...]
+    if (luma := jpeg_luma(data)) is None:
+        sheet, boxes, flags = _exact_levels(picture), None, ()
+    else:
+        sheet, boxes = lossy.mend(luma, None if picture.colouring is Colouring.GREY else picture.levels)
+        flags = ("lossy",)
+    sheet_id, cut = content_id(sheet), sheets.cut_frames(sheet, boxes)
+    times = frame_times(sheet, [box for box, _ in cut], name)
     return [
-        Frame(f"{sheet_id}-{box.x}-{box.y}", levels, box.x, box.y, *when)
+        Frame(f"{sheet_id}-{box.x}-{box.y}", levels, box.x, box.y, *when, flags=flags)
         for (box, levels), when in zip(cut, times, strict=True)
     ]
 
@@ -82,17 +85,22 @@ def _looks_like_sheet(picture: Picture) -> bool:
     return bool(strokes >= 20) or (height, width) == sheets.SHEET_SHAPE
 
 
-def _check_sheet(picture: Picture) -> None:
-    """Refuse a sheet whose frames would come out with the wrong size or edges."""
+def _check_size(picture: Picture) -> None:
+    """Refuse a sheet whose frames would come out with the wrong size."""
     height, width = picture.levels.shape
     if (height, width) != sheets.SHEET_SHAPE:
         raise InputError(
             f"the sheet is {width} × {height} pixels, not 792 × 1024, so it was resized or cropped "
             "and its scale is unknown; use the file that CPIview wrote"
         )
-    header = picture.levels[: sheets.HEADER_HEIGHT]
-    if np.mean((header != sheets.paper_level(header)) & (header != 0)) > 0.01:
+
+
+def _exact_levels(picture: Picture) -> np.ndarray:
+    header, paper = picture.levels[: sheets.HEADER_HEIGHT], sheets.paper_level(picture.levels)
+    if np.mean((header != paper) & (header != 0)) > 0.01:
         raise InputError(
-            "the sheet went through lossy compression such as JPEG, which blurs the frames' edges; "
+            "the sheet went through lossy compression, and is no JPEG file that could be mended; "
             "use the file that CPIview wrote"
         )
+    turned_grey = picture.colouring is Colouring.GREY and paper == PAPER_LUMA
+    return LEVEL_OF_LUMA[picture.levels] if turned_grey else picture.levels

@@ -16,7 +16,7 @@ from cloudhabit.learning.datasets import Dataset
 from cloudhabit.particles.frames import Frame
 from cloudhabit.particles.labels import Label
 from cloudhabit.particles.sources import file_of, read_file
-from cloudhabit.particles.tables.parquet import read_groups
+from cloudhabit.tables.parquet import read_groups
 
 log = logging.getLogger(__name__)
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from cloudhabit.errors import InputError
-from cloudhabit.files import files_under
+from cloudhabit.files import files_under, list_files
 from cloudhabit.particles.decisions import DECISIONS_FILE, read_decisions
 from cloudhabit.particles.frames import Frame
 from cloudhabit.particles.habits import class_named
-from cloudhabit.particles.sources import Part, list_files, read_file
+from cloudhabit.particles.sources import Part, read_file
 from cloudhabit.spreadsheets import plain, read_spreadsheet
 
 SIMULATOR = "simulator"

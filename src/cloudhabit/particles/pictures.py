@@ -1,14 +1,12 @@
 """From an image file's bytes to the probe's grey levels."""
 
-import io
-import warnings
 from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from cloudhabit.errors import InputError
+from cloudhabit.images import opening
 from cloudhabit.particles.palette import PALETTE, SATURATED, distance_from_palette, levels_of
 
 MAX_PIXELS = 16_000_000
@@ -43,24 +41,9 @@ def decode(data: bytes) -> Picture:
 
 
 def _open(data: bytes) -> Image.Image:
-    if not data:
-        raise InputError("the file is empty; copy it again")
-    too_large = f"the picture has over {MAX_PIXELS:,} pixels, far more than a sheet"
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(data), formats=FORMATS)
-            if image.width * image.height > MAX_PIXELS:
-                raise InputError(too_large)
-            if image.format in ("TIFF", "GIF") and getattr(image, "n_frames", 1) > 1:
-                raise InputError("the file holds several pictures; save each as its own PNG")
-            image.load()
-            ImageOps.exif_transpose(image, in_place=True)
-    except Image.DecompressionBombError:
-        raise InputError(too_large) from None
-    except Image.UnidentifiedImageError:
-        raise InputError(f"not a picture; give a sheet or a particle as {', '.join(FORMATS)}") from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
-        raise InputError(f"the picture is damaged or cut short ({error}); copy it again") from None
+    with opening(data, FORMATS, MAX_PIXELS, "a sheet or a particle") as image:
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
     return image
 
 
@@ -91,3 +74,12 @@ def _to_bytes(values: np.ndarray) -> np.ndarray:
     """Deep pictures hold either the probe's 8-bit levels or those levels spread over 16 bits."""
     values = np.nan_to_num(values)
     return np.clip(values / 257 if values.max() > 255 else values, 0, 255).round().astype(np.uint8)
+
+
+def jpeg_luma(data: bytes) -> np.ndarray | None:
+    """A JPEG file's own brightness, which is sharper and truer than any made from its colours."""
+    if not data.startswith(b"\xff\xd8"):
+        return None
+    with opening(data, ("JPEG",), MAX_PIXELS, "a sheet") as image:
+        image.draft("L", None)
+        return np.asarray(ImageOps.exif_transpose(image).convert("L"))

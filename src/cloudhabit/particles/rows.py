@@ -12,10 +12,11 @@ from PIL import Image
 from cloudhabit.errors import InputError
 from cloudhabit.files import replacing
 from cloudhabit.models.runtime import Model, softmax
-from cloudhabit.particles.columns import EXTRACTED, NUMBER, Column, habit_columns, schema_of
+from cloudhabit.particles.columns import EXTRACTED, habit_columns
 from cloudhabit.particles.frames import PIXEL_SIZE_UM, Frame
 from cloudhabit.particles.geometry import measure_all
 from cloudhabit.particles.sources import Part
+from cloudhabit.tables.columns import NUMBER, Column, schema_of
 
 SMALL_FRAME_PX2 = 200
 MAX_CUTOFF = 0.1

@@ -9,12 +9,13 @@ import pyarrow as pa
 
 from cloudhabit import __version__
 from cloudhabit.errors import InputError
+from cloudhabit.files import list_files
 from cloudhabit.particles.batch import Account, Mapper, run_batch
 from cloudhabit.particles.columns import TABLE_FORMAT
 from cloudhabit.particles.flight import Flight
 from cloudhabit.particles.journal import Journal
 from cloudhabit.particles.rows import Method
-from cloudhabit.particles.sources import Part, list_files, read_files
+from cloudhabit.particles.sources import Part, read_files
 
 
 @dataclass(frozen=True)

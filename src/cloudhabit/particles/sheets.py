@@ -33,9 +33,9 @@ def paper_level(levels: np.ndarray) -> int:
     return int(np.bincount(levels[:3].ravel()).argmax())
 
 
-def cut_frames(sheet: np.ndarray) -> list[tuple[Box, np.ndarray]]:
+def cut_frames(sheet: np.ndarray, boxes: list[Box] | None = None) -> list[tuple[Box, np.ndarray]]:
     """Each frame's place and pixels, in reading order, with printed sizes painted out."""
-    boxes = find_frames(sheet)
+    boxes = find_frames(sheet) if boxes is None else boxes
     frames = [box.of(sheet).copy() for box in boxes]
     if has_printed_sizes(frames):
         _paint_out_sizes(frames)
@@ -50,24 +50,24 @@ def find_frames(sheet: np.ndarray) -> list[Box]:
     """
     paper = paper_level(sheet)
     marked = ((sheet != paper) & (sheet != INK)).view(np.uint8)
-    boxes = _rectangles(marked)
+    boxes = rectangles(marked)
     grown = [_grow(box, sheet, paper) for box in boxes]
     if grown != boxes:
-        boxes = _rectangles(_fill(marked, grown))
-    return _reading_order([box for box in boxes if min(box.width, box.height) >= MIN_SIDE])
+        boxes = rectangles(fill(marked, grown))
+    return reading_order([box for box in boxes if min(box.width, box.height) >= MIN_SIDE])
 
 
-def _rectangles(marked: np.ndarray) -> list[Box]:
+def rectangles(marked: np.ndarray) -> list[Box]:
     """The rectangles around the marked patches, joined where they meet, as frames never do."""
     while True:
         patches, _ = cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         boxes = [Box(*cv2.boundingRect(patch)) for patch in patches]
         if not (ragged := [box for box in boxes if 0 in box.of(marked).tobytes()]):
             return boxes
-        _fill(marked, ragged)
+        fill(marked, ragged)
 
 
-def _fill(marked: np.ndarray, boxes: list[Box]) -> np.ndarray:
+def fill(marked: np.ndarray, boxes: list[Box]) -> np.ndarray:
     for box in boxes:
         box.of(marked).fill(1)
     return marked
@@ -89,7 +89,7 @@ def _grow(box: Box, sheet: np.ndarray, paper: int) -> Box:
     return Box(left, top, right - left, bottom - top)
 
 
-def _reading_order(boxes: list[Box]) -> list[Box]:
+def reading_order(boxes: list[Box]) -> list[Box]:
     """Row by row from the left. The tops in one row differ by a pixel or two."""
     row_top, keyed = -MIN_SIDE, []
     for box in sorted(boxes, key=lambda box: box.y):

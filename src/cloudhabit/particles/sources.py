@@ -17,7 +17,7 @@ from pathlib import Path, PurePath
 from typing import IO
 
 from cloudhabit.errors import InputError
-from cloudhabit.files import files_under, is_clutter
+from cloudhabit.files import is_clutter, is_companion, printable
 from cloudhabit.particles import containers
 from cloudhabit.particles.containers import Member
 from cloudhabit.particles.frames import Frame, frames_in_image
@@ -27,8 +27,6 @@ MAX_IMAGE_BYTES = 64 * 2**20
 MAX_NESTING = 3
 HEAD_BYTES = 4096
 FRAMES_IN_A_PART = 64
-# What lies beside the sheets in a campaign's folder. These are passed over unless named outright.
-COMPANION_SUFFIXES = {".csv", ".dvc", ".html", ".ict", ".json", ".md", ".nc", ".parquet", ".sha256", ".yaml"}
 
 
 @dataclass(frozen=True)
@@ -53,14 +51,6 @@ class Part:
         return frames_in_image(self.content, "" if self.page else PurePath(self.source).name)
 
 
-def list_files(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and those in the folders named."""
-    files: list[Path] = []
-    for path in paths:
-        files += (file for file in files_under(path) if not _is_companion(file)) if path.is_dir() else [path]
-    return files
-
-
 def file_of(source: str) -> Path | None:
     """The file that a row's `source` names, or the archive that holds it."""
     return next((path for path in (Path(source), *Path(source).parents) if os.path.isfile(path)), None)  # noqa: PTH113
@@ -72,9 +62,9 @@ def read_files(files: Iterable[Path]) -> Iterator[Part]:
 
 def read_file(path: Path) -> Iterator[Part]:
     if path.exists() and not path.is_file():
-        return iter([Part(_printable(path), None, InputError("not a regular file"))])
+        return iter([Part(printable(path), None, InputError("not a regular file"))])
     campaign = _campaign(PurePath(os.path.normpath(path.absolute())))
-    return read_stream(lambda: path.open("rb"), Part(_printable(path), campaign))
+    return read_stream(lambda: path.open("rb"), Part(printable(path), campaign))
 
 
 def read_stream(open_file: Callable[[], IO[bytes]], origin: Part, depth: int = 0) -> Iterator[Part]:
@@ -143,10 +133,10 @@ def _read_archive(
     in_campaigns = "campaigns" in PurePath(origin.source).parts[:-2]
     for member in members(file):
         inner = PurePath(member.name)
-        if not is_clutter(inner) and not _is_companion(inner):
+        if not is_clutter(inner) and not is_companion(inner):
             campaign = origin.campaign if in_campaigns else _campaign(stem / inner)
             yield from read_stream(
-                member.open, Part(f"{origin.source}/{_printable(inner)}", campaign), depth + 1
+                member.open, Part(f"{origin.source}/{printable(inner)}", campaign), depth + 1
             )
 
 
@@ -163,18 +153,9 @@ READERS: tuple[tuple[Callable[[bytes], bool], Callable[[IO[bytes], Part, int], I
 )
 
 
-def _is_companion(path: PurePath) -> bool:
-    return path.suffix.lower() in COMPANION_SUFFIXES or path.stem.lower() in ("readme", "license")
-
-
 def _campaign(path: PurePath) -> str | None:
     """The folder below the last one named `campaigns`, else the file's own folder."""
     folders = path.parts[:-1]
     below = [inner for outer, inner in pairwise(folders) if outer == "campaigns"]
     name = below[-1] if below else path.parent.name
-    return _printable(PurePath(name)) if name else None
-
-
-def _printable(path: PurePath) -> str:
-    """A name can hold bytes that are no text, which a table cannot."""
-    return path.as_posix().encode(errors="backslashreplace").decode()
+    return printable(PurePath(name)) if name else None

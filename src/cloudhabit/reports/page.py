@@ -9,7 +9,7 @@ import pandas as pd
 
 # The browser itself then refuses anything from another host.
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
+MEDIA_TYPES = {"jpeg": "image/jpeg", "png": "image/png", "svg": "image/svg+xml"}
 
 
 def page(title: str, body: str) -> str:
@@ -49,7 +49,7 @@ def html_table(frame: pd.DataFrame) -> str:
 
 
 def data_uri(data: bytes, kind: str) -> str:
-    """A `png` or `svg` as the address of an image."""
+    """A `jpeg`, `png` or `svg` as the address of an image."""
     return f"data:{MEDIA_TYPES[kind]};base64,{b64encode(data).decode()}"
 
 

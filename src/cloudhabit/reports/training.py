@@ -73,7 +73,9 @@ def class_scores(scores: Scores, classes: Sequence[str], title: str) -> Figure:
     _heat(
         left,
         counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
-        np.where(counts, counts.astype(str), ""),
+        np.where(
+            counts, counts.astype(str) if counts.max() < 1e5 else np.char.mod("%.0fk", counts / 1000), ""
+        ),
     )
     left.set_xticks(range(len(classes)), classes, rotation=40, ha="right")
     left.set_yticks(range(len(classes)), classes)

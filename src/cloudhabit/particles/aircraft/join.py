@@ -11,7 +11,7 @@ import numpy as np
 from cloudhabit.errors import InputError, nearest
 from cloudhabit.particles.aircraft.quantities import QUANTITIES, STATE_COLUMNS
 from cloudhabit.particles.aircraft.tracks import Track, read_tracks
-from cloudhabit.particles.columns import Column
+from cloudhabit.tables.columns import Column
 
 __all__ = ["STATE_COLUMNS", "TOLERANCE_S", "State", "check_clock", "read_state"]
 

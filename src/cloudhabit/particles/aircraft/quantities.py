@@ -8,7 +8,7 @@ import numpy as np
 from cloudhabit.errors import InputError
 from cloudhabit.particles.aircraft.records import Variable, squashed
 from cloudhabit.particles.aircraft.units import Unit, split_suffix, unit_named
-from cloudhabit.particles.columns import NUMBER, Column
+from cloudhabit.tables.columns import NUMBER, Column
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,9 @@ from cloudhabit.particles.aircraft.quantities import QUANTITIES, STATE_COLUMNS, 
 from cloudhabit.particles.aircraft.records import Record, Variable, split_unit
 from cloudhabit.particles.aircraft.tables import read_table
 from cloudhabit.particles.aircraft.units import unit_named
-from cloudhabit.particles.columns import EXTRACTED, NUMBER, Column, habit_columns
+from cloudhabit.particles.columns import EXTRACTED, habit_columns
 from cloudhabit.spreadsheets import plain
+from cloudhabit.tables.columns import NUMBER, Column
 
 SUFFIXES = {".csv", ".tsv", ".ict", ".na"}
 MAX_FILE_BYTES = 2**30

@@ -1,1 +1,1 @@
-"""The particle table on disk: Parquet, CSV and CF netCDF."""
+"""The particle table on disk, in our layout or COCPIT's."""

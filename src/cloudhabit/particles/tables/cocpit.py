@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cloudhabit.particles.columns import TEXT, TIME
+from cloudhabit.tables.columns import TEXT, TIME
 
 NOT_MEASURED = -999
 DECIMALS = 3

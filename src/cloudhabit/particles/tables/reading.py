@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 
 from cloudhabit.errors import InputError
-from cloudhabit.particles.columns import TABLE_FORMAT
-from cloudhabit.particles.tables.formats import format_of
+from cloudhabit.particles.columns import EXTRACTED, TABLE_FORMAT, habit_columns
+from cloudhabit.tables import text
+from cloudhabit.tables.formats import format_of
 
 REMEDY = "Name a table that `cloudhabit classify` or `cloudhabit extract` wrote."
 
@@ -18,7 +19,10 @@ def read_table(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     if not path.exists():
         raise InputError(f"There is no file {path}. {REMEDY}")
     try:
-        table, provenance = format_of(path).read(path)
+        stored = format_of(path)
+        table, provenance = (
+            text.read(path, EXTRACTED + habit_columns(())) if stored is text else stored.read(path)
+        )
     except (pa.ArrowException, ValueError, OSError, RuntimeError) as fault:
         raise InputError(f"{path} cannot be read as a particle table ({fault}). {REMEDY}") from None
     if provenance.get("format_version", TABLE_FORMAT) > TABLE_FORMAT:

@@ -1,4 +1,4 @@
-"""netCDF-4 after the CF conventions: one variable for each column, along the dimension `particle`."""
+"""netCDF-4 after the CF conventions: one variable for each column, along one dimension."""
 
 import json
 import re
@@ -12,22 +12,27 @@ import pyarrow as pa
 
 from cloudhabit import __version__
 from cloudhabit.files import replacing
-from cloudhabit.particles.columns import COUNT, NUMBER, TEXT, TRUTH
-from cloudhabit.particles.tables.formats import PROVENANCE_KEY, Provenance, described
+from cloudhabit.tables.columns import COUNT, NUMBER, TEXT, TRUTH
+from cloudhabit.tables.formats import PROVENANCE_KEY, Provenance, described
 
-DIMENSION = "particle"
+# A schema's own metadata replaces these.
+PARTICLES = {
+    b"dimension": b"particle",
+    b"title": b"Particles imaged by a Cloud Particle Imager",
+    b"source": b"Cloud Particle Imager (CPI)",
+}
 CHUNK_ROWS = 2**12
 CACHE_BYTES = 2**18  # for each variable; the library's own would let memory grow with the file
 COORDINATES = ("time", "latitude_deg", "longitude_deg")
 EPOCH = "milliseconds since 1970-01-01 00:00:00"
 # CF reads a time without a zone as UTC and has no way to say "unknown", so such a time gets no standard name.
 PROBE_CLOCK = {
-    "long_name": "the probe's clock when the frame was taken; its time zone is unknown",
+    "long_name": "the instrument's clock when the picture was taken; its time zone is unknown",
     "units": EPOCH,
 }
 IN_UTC = {
     "standard_name": "time",
-    "long_name": "when the frame was taken, in UTC",
+    "long_name": "when the picture was taken, in UTC",
     "units": f"{EPOCH} +00:00",
 }
 CALENDAR = {"calendar": "standard", "units_metadata": "leap_seconds: none"}
@@ -40,8 +45,11 @@ STANDARD = {
 
 
 def write(groups: Iterable[pa.Table], schema: pa.Schema, path: Path, provenance: Provenance) -> None:
+    subject = {
+        key.decode(): (schema.metadata or {}).get(key, value).decode() for key, value in PARTICLES.items()
+    }
     with replacing(path) as draft, netCDF4.Dataset(draft, "w") as file:
-        file.createDimension(DIMENSION, None)
+        file.createDimension(subject.pop("dimension"), None)
         variables = [_create(file, field) for field in schema]
         coordinates = " ".join(name for name in COORDINATES if name in file.variables)
         for variable in variables:
@@ -52,7 +60,7 @@ def write(groups: Iterable[pa.Table], schema: pa.Schema, path: Path, provenance:
             for variable, column in zip(variables, group.columns, strict=True):
                 variable[start : start + len(group)] = _stored(column)
             start += len(group)
-        file.setncatts(_global_attributes(provenance()))
+        file.setncatts(subject | _global_attributes(provenance()))
 
 
 def _storage(kind: pa.DataType) -> pa.DataType:
@@ -70,9 +78,9 @@ def _stored(column: pa.ChunkedArray) -> np.ndarray:
 
 
 def _create(file: netCDF4.Dataset, field: pa.Field) -> netCDF4.Variable:
-    name = _free_name(field.name, {DIMENSION, *map(str.lower, file.variables)})
+    name = _free_name(field.name, {*file.dimensions, *map(str.lower, file.variables)})
     shape: dict[str, Any] = {
-        "dimensions": (DIMENSION,),
+        "dimensions": tuple(file.dimensions),
         "chunksizes": (CHUNK_ROWS,),
         "chunk_cache": CACHE_BYTES,
     }
@@ -108,8 +116,6 @@ def _attributes(field: pa.Field) -> dict[str, Any]:
 def _global_attributes(provenance: dict[str, Any]) -> dict[str, str]:
     attributes = {
         "Conventions": "CF-1.11",
-        "title": "Particles imaged by a Cloud Particle Imager",
-        "source": "Cloud Particle Imager (CPI)",
         "history": f"written by cloudhabit {__version__}",
         PROVENANCE_KEY: json.dumps(provenance),
     }
@@ -121,7 +127,7 @@ def read(path: Path) -> tuple[pa.Table, dict[str, Any]]:
         columns = {
             getattr(variable, "column_name", name): _column(variable)
             for name, variable in file.variables.items()
-            if variable.dimensions == (DIMENSION,)
+            if variable.dimensions in (("particle",), ("photo",))
         }
         return pa.table(columns), json.loads(getattr(file, PROVENANCE_KEY, "{}"))
 

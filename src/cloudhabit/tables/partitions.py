@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from cloudhabit.errors import InputError
 from cloudhabit.files import replacing, write_json
-from cloudhabit.particles.tables import parquet
-from cloudhabit.particles.tables.formats import Provenance
+from cloudhabit.tables import parquet
+from cloudhabit.tables.formats import Provenance
 
 GROUPS_IN_A_FILE = 32
 PROVENANCE_FILE = "_provenance.json"  # readers pass over names that start so

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cloudhabit.files import replacing
-from cloudhabit.particles.tables.formats import PROVENANCE_KEY, Provenance
+from cloudhabit.tables.formats import PROVENANCE_KEY, Provenance
 
 
 def write(groups: Iterable[pa.Table], schema: pa.Schema, path: Path, provenance: Provenance) -> None:

@@ -1,7 +1,7 @@
 """CSV, with the provenance and the columns' units in a JSON file beside it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,8 @@ from pyarrow import csv
 
 from cloudhabit.errors import InputError
 from cloudhabit.files import replacing, write_json
-from cloudhabit.particles.columns import EXTRACTED, NUMBER, TEXT, TIME, habit_columns
-from cloudhabit.particles.tables.formats import Provenance, described
+from cloudhabit.tables.columns import NUMBER, TEXT, TIME, Column
+from cloudhabit.tables.formats import Provenance, described
 
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first. Text that has apostrophes
 # there already gets one more, so that reading can always take one off.
@@ -57,10 +57,11 @@ def _unguarded(cells: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(cells, f"^'{FORMULA}", r"\1") if cells.type == TEXT else cells
 
 
-def read(path: Path) -> tuple[pa.Table, dict[str, Any]]:
+def read(path: Path, known: Sequence[Column] = ()) -> tuple[pa.Table, dict[str, Any]]:
+    """CSV has no types, so those of the `known` columns are imposed."""
     provenance = _read_sidecar(sidecar_of(path))
     recorded = provenance.pop("columns", {})
-    types = {column.name: column.type for column in EXTRACTED + habit_columns(())} | {"time": TEXT}
+    types = {column.name: column.type for column in known} | {"time": TEXT}
     conversion = csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
     with path.open("rb") as file:
         table = csv.read_csv(

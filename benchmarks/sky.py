@@ -1,0 +1,127 @@
+"""The sky studies' experiments: python benchmarks/sky.py hyta|leakage|speed DATA
+
+DATA is the folder of collections that docs/sky.md describes.
+"""
+
+import io
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from cloudhabit.models.preprocessing import stretch_square
+from cloudhabit.models.runtime import BUNDLED, load_model, softmax
+from cloudhabit.sky.cover import THICK, THIN
+from cloudhabit.sky.photos import read_photo
+from cloudhabit.sky.rows import Method
+from cloudhabit.sky.training.collections import read_masked
+from cloudhabit.sky.training.sets import cover_set, genus_set
+
+
+def hyta(data):
+    """Dev et al.'s protocol: 128 px, no augmentation, and ten random 80:20 splits."""
+    from cloudhabit.learning.recipe import Recipe
+    from cloudhabit.learning.training import lesson_from, predict, train
+
+    samples = list(read_masked(data, "hyta"))
+    photos, errors = cover_set(samples, [{}] * len(samples), 128), []
+    recipe = Recipe(
+        network="unet",
+        preprocessing="stretch_photo",
+        image_size=128,
+        epochs=1,
+        samples_per_epoch=1600,
+        batch_size=8,
+        optimizer="muon",
+        learning_rate=0.005,
+        schedule="cosine",
+        augment=sys.argv[3] if sys.argv[3:] else "none",
+    )
+    for seed in range(10):
+        held, learnt = map(photos.take, np.split(np.random.default_rng(seed).permutation(len(photos)), [6]))
+        network = train(lesson_from(learnt, recipe), learnt.sample(2), recipe).network
+        shares = softmax(predict(network, held.images, recipe)[:, : THICK + 1])
+        answer = np.digitize(shares[:, THIN] / 2 + shares[:, THICK], (0.3, 0.6))
+        pairs = [(np.array(held.masks) == 1 << k, answer == k) for k in range(3)]
+        errors.append(
+            [
+                [(true & ~ours).sum() / true.sum(), np.mean(true != ours), np.mean(true & ~ours)]
+                for true, ours in pairs
+            ]
+        )
+    titles = ("missed, of the label's pixels", "missed or false, of all pixels", "missed, of all pixels")
+    for title, row in zip(titles, 100 * np.nanmean(errors, axis=0).T, strict=True):
+        print(f"{title}: sky {row[0]:.1f} %, thin {row[1]:.1f} %, thick {row[2]:.1f} %")
+
+
+def leakage(data):
+    """One model, kernel ridge on a frozen MobileNetV2's stages, under three ways of splitting."""
+    import timm
+    import torch
+
+    from cloudhabit.learning.probing import teach
+
+    with tempfile.TemporaryDirectory() as scratch:
+        photos = genus_set(
+            data, dict.fromkeys(("train", "validation", "gate", "test"), 0.25), Path(scratch, "splits")
+        )
+    network = timm.create_model("mobilenetv2_100.ra_in1k", True, features_only=True).eval()
+    changes = (lambda x: x, lambda x: x[:, ::-1], lambda x: x[12:-12, 12:-12])
+
+    @torch.no_grad()
+    def features(image):
+        views = np.array([stretch_square(change(image), 160) for change in changes], np.float32)
+        return torch.cat(
+            [maps.mean((2, 3)) for maps in network((torch.tensor(views).movedim(3, 1) - 115) / 58)], 1
+        )
+
+    seen = np.array([features(image).numpy() for image in photos.images]).swapaxes(0, 1)
+    families, thrice = photos.rows["family"].factorize()[0], photos + photos + photos
+    ways = {
+        "by near copies": (photos, seen[0], families),
+        "by photo": (photos, seen[0], np.arange(len(photos))),
+        "by near copies, then augmented": (thrice, np.vstack(seen), np.tile(families, 3)),
+        "augmented, then by picture": (thrice, np.vstack(seen), np.arange(len(thrice))),
+    }
+    for title, (dataset, values, groups) in ways.items():
+        # The teacher answers for each group from all the others.
+        dataset.rows[["split", "family"]] = [("train", str(group)) for group in groups]
+        right = teach(dataset, values, 1).probabilities.argmax(axis=1) == dataset.targets
+        copied = np.bincount(families)[families] > 1
+        print(
+            f"split {title}: {right.mean():.1%}; with a near copy {right[: len(photos)][copied].mean():.1%}"
+        )
+
+
+def speed(data):
+    """From a JPEG's bytes to both answers on one core, beside Pillow's decoding of the same file."""
+    cv2.setNumThreads(1)
+    methods = [Method(load_model(BUNDLED / task)) for task in ("sky-genus", "sky-cover")]
+
+    def answer(content):
+        photo = read_photo(content)
+        return [method.answer("", photo) for method in methods]
+
+    def seconds(work, content):
+        started = time.perf_counter()
+        work(content)
+        return time.perf_counter() - started
+
+    for size in ((640, 480), (4000, 3000), (8000, 6000)):
+        Image.open(min(data.glob("hyta/images/*"))).resize(size).save(
+            file := io.BytesIO(), "JPEG", quality=92
+        )
+        ours, decoding = (
+            statistics.median(seconds(work, file.getvalue()) for _ in range(7))
+            for work in (answer, lambda content: Image.open(io.BytesIO(content)).load())
+        )
+        print(f"{size[0]} × {size[1]}: {ours:.2f} s, {ours / decoding:.1f} times a full decoding")
+
+
+if __name__ == "__main__":
+    {"hyta": hyta, "leakage": leakage, "speed": speed}[sys.argv[1]](Path(sys.argv[2]))

@@ -1,0 +1,1 @@
+../../stages/fingerprint.py

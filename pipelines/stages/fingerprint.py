@@ -1,0 +1,15 @@
+"""Hash each stage's code, and catch a bad parameter before any work is done."""
+
+from cloudhabit.ops.fingerprints import write_fingerprints
+from cloudhabit.ops.studies.params import read_pipeline
+from cloudhabit.terminal import plain_errors
+
+
+def main() -> None:
+    read_pipeline()
+    write_fingerprints()
+
+
+if __name__ == "__main__":
+    with plain_errors():
+        main()

@@ -1,0 +1,1 @@
+"""CALIOP lidar curtains: reading them, and classifying their scenes."""

@@ -1,0 +1,1 @@
+"""What the lidar pipeline learns from, and how it is scored."""

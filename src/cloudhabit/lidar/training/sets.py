@@ -1,0 +1,119 @@
+"""From a folder of granules to a data set of tiles, split by granule."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cloudhabit.errors import InputError
+from cloudhabit.files import files_under
+from cloudhabit.learning.datasets import Dataset
+from cloudhabit.learning.splits import SPLITS, assign_splits, read_ledger, write_ledger
+from cloudhabit.lidar.curtains import curtain_of, has_data
+from cloudhabit.lidar.flags import on_all_levels
+from cloudhabit.lidar.hdf import LEVEL_1B, MASK, open_granule
+from cloudhabit.lidar.level1b import pair, read_level1b
+from cloudhabit.lidar.masks import read_mask, version_of
+from cloudhabit.lidar.targets import classes_of, truth_in
+from cloudhabit.lidar.training.simulation import SIMULATED
+
+TILE = 128  # profiles
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    product: str | None
+    span_s: tuple[float, float]
+    night: bool
+    version: int
+    simulated: bool
+
+    def overlaps(self, other: "Entry") -> bool:
+        return self.span_s[0] <= other.span_s[1] and other.span_s[0] <= self.span_s[1]
+
+
+def catalogue(folder: Path, product: str) -> list[Entry]:
+    """The folder's files of one product. Of several that cover one time, the latest version."""
+    entries = []
+    for path in (each for each in files_under(folder) if each.suffix.lower() == ".hdf"):
+        with open_granule(path) as granule:
+            if granule.product == product:
+                times, night = granule.read("Profile_Time"), granule.read("Day_Night_Flag").mean() > 0.5
+                span, simulated = (np.nanmin(times), np.nanmax(times)), SIMULATED in granule.file.attributes()
+                entries.append(Entry(path, product, span, night, version_of(granule), simulated))
+    kept: list[Entry] = []
+    for entry in sorted(
+        entries, key=lambda each: (-each.version, each.span_s[0] - each.span_s[1], each.path)
+    ):
+        if not any(map(entry.overlaps, kept)):
+            kept.append(entry)
+    return sorted(kept, key=lambda each: each.span_s)
+
+
+def find_pairs(folder: Path) -> list[tuple[Entry, Entry]]:
+    masks, pairs = catalogue(folder, MASK), []
+    for granule in catalogue(folder, LEVEL_1B):
+        if not (own := list(filter(granule.overlaps, masks))):
+            raise InputError(
+                f"No feature mask in {folder} covers {granule.path.name}; add it, or take that out"
+            )
+        pairs += [(granule, mask) for mask in own]
+    return pairs
+
+
+def curtain_set(
+    pairs: Sequence[tuple[Entry, Entry]],
+    target: str,
+    shares: Mapping[str, float],
+    max_tiles: int,
+    ledger: Path,
+) -> Dataset:
+    splits = _split_granules({granule for granule, _ in pairs}, shares, ledger)
+    rows, images, masks, rng = [], [], [], np.random.default_rng(0)
+    for ours, theirs in pairs:
+        level1b, mask = pair(read_level1b(ours.path), read_mask(theirs.path))
+        truth = on_all_levels(truth_in(mask, target) * has_data(level1b)).T
+        starts = [at for at in range(0, truth.shape[1] - TILE + 1, TILE) if truth[:, at : at + TILE].any()]
+        for start in sorted(rng.permutation(starts)[: max(max_tiles // len(pairs), 1)]):
+            tile = level1b.isel(profile=slice(start, start + TILE))
+            images.append(curtain_of(tile))
+            masks.append((np.int16(1) << truth[:, start : start + TILE].astype(np.int16)) >> 1)
+            rows.append(
+                {
+                    "id": f"{theirs.path.name}#{start}",
+                    "split": splits[_name(ours)],
+                    "group": _name(ours),
+                    "origin": "simulated" if ours.simulated else "real",
+                    "labelled_by": "the simulator" if theirs.simulated else "NASA's scene classification",
+                    "campaign": "night" if tile["night"].mean() > 0.5 else "day",
+                    "source": ours.path.name,
+                }
+            )
+    if not rows:
+        raise InputError(f"No granule shares {TILE} shots with its mask; give longer subsets")
+    return Dataset.of(rows, images, classes_of(target), masks)
+
+
+def _name(granule: Entry) -> str:
+    return f"{granule.span_s[0]:.0f}"
+
+
+def _split_granules(granules: set[Entry], shares: Mapping[str, float], ledger: Path) -> dict[str, str]:
+    if len(granules) < len(SPLITS):
+        raise InputError(
+            f"Each of the {len(SPLITS)} splits needs a granule, and there are {len(granules)}; add some"
+        )
+    items = pd.DataFrame({"id": _name(each), "label": str(each.night)} for each in granules).sort_values("id")
+    earlier = read_ledger(ledger)
+    items = assign_splits(
+        items.assign(group=items["id"], split="").reset_index(drop=True), (), shares, earlier
+    )
+    for split in SPLITS:  # a small share of a few granules can round to none
+        spare = items.index[(items["split"] == items["split"].mode()[0]) & ~items["id"].isin(earlier["id"])]
+        if split not in set(items["split"]) and len(spare):
+            items.loc[spare[-1], "split"] = split
+    write_ledger(ledger, earlier, items)
+    return dict(zip(items["id"], items["split"], strict=True))

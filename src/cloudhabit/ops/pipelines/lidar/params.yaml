@@ -1,0 +1,1 @@
+../../../../../pipelines/lidar/params.yaml

@@ -1,0 +1,1 @@
+../../../../../pipelines/sky/dvc.yaml

@@ -1,0 +1,1 @@
+../../../../../pipelines/sky/params.yaml

@@ -1,0 +1,1 @@
+"""Sky photos: what cloud, how much, and about how high."""

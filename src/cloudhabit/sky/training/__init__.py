@@ -1,0 +1,1 @@
+"""What the sky pipeline learns from, and how it is scored."""

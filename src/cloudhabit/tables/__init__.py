@@ -1,0 +1,1 @@
+"""Tables on disk, for every instrument: Parquet, CSV and CF netCDF."""

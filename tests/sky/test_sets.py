@@ -1,0 +1,102 @@
+import zipfile
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from skies import saved, sky
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+
+from cloudhabit.errors import InputError
+from cloudhabit.learning.augmentation import augment
+from cloudhabit.learning.classical import CLASSIFIERS
+from cloudhabit.learning.datasets import Dataset
+from cloudhabit.learning.losses import cell_loss
+from cloudhabit.learning.probing import teach
+from cloudhabit.learning.recipe import Recipe
+from cloudhabit.sky.training.collections import read_masked
+from cloudhabit.sky.training.horizons import horizon_set
+from cloudhabit.sky.training.sets import genus_set, placed_rows
+from cloudhabit.sky.training.simulation import generate_samples
+
+SHARES = {"train": 0.4, "validation": 0.2, "gate": 0.2, "test": 0.2}
+
+
+def test_near_copies_share_a_split_even_under_another_genus(tmp_path):
+    with zipfile.ZipFile(tmp_path / "ccsn.zip", "w") as archive:
+        for seed in range(20):
+            photo = sky("Ac", seed=seed)
+            archive.writestr(f"Ac/{seed}.png", saved(photo))
+            copy = photo.transpose(Image.FLIP_LEFT_RIGHT).resize((250, 250)).point(lambda level: 0.8 * level)
+            archive.writestr(f"cirrocumulus/{seed}.jpg", saved(copy, "JPEG"))
+    rows = genus_set(tmp_path, SHARES, tmp_path / "splits.csv").rows
+    pairs = rows.groupby(rows["id"].str.extract(r"(\d+)")[0])
+    assert set(pairs["split"].nunique()) == {1}
+    assert (rows["family"].nunique(), set(rows["label"]), rows["split"].nunique()) == (20, {"Ac", "Cc"}, 4)
+
+
+def test_own_masks_go_by_day_and_are_checked(tmp_path):
+    for kind in ("images", "masks"):
+        (tmp_path / "own" / kind).mkdir(parents=True)
+    for name in (f"202406{day}{hour}0000" for day in range(10, 20) for hour in (10, 14)):
+        sky().save(tmp_path / f"own/images/{name}.jpg")
+        Image.new("L", (400, 300), 126).save(tmp_path / f"own/masks/{name}.png")
+    splits = [row["split"] for row in placed_rows(list(read_masked(tmp_path, "own")), SHARES, ["2024-06-10"])]
+    assert (splits[::2], splits[0]) == (splits[1::2], "test")
+    Image.new("L", (400, 300), 1).save(tmp_path / f"own/masks/{name}.png")
+    with pytest.raises(InputError, match="only the values 0, 64, 126, 255"):
+        list(read_masked(tmp_path, "own"))
+
+
+def test_masks_move_with_their_photos():
+    torch.manual_seed(0)
+    masks = torch.randint(2, (16, 4, 4), dtype=torch.int16).repeat_interleave(16, 1).repeat_interleave(16, 2)
+    images, moved = augment((masks[:, None] * 200).expand(-1, 3, -1, -1).to(torch.uint8), masks, "skies")
+    assert ((images[:, 0] > 100) == moved).float().mean() > 0.98 > 0.8 > (moved == masks).float().mean()
+
+
+def test_a_mask_that_allows_two_classes_is_content_with_either():
+    def loss(favoured, mask):
+        logits = 20 * torch.eye(4)[favoured].view(1, 4, 1, 1).expand(1, 4, 3, 3)
+        return float(
+            cell_loss(logits, torch.full((1, 3, 3), mask, dtype=torch.int16), Recipe(network="unet"))[0]
+        )
+
+    assert max(loss(1, 0b0110), loss(2, 0b0110), loss(0, 0)) < 1e-3 < 10 < loss(0, 0b0110)
+
+
+def test_the_stored_classifiers_answer_as_scikit_learns_do():
+    rng = np.random.default_rng(0)
+    known, asked = rng.normal(size=(2, 200, 5)).astype(np.float32)
+    targets = (known[:, 0] * known[:, 1] > 0).astype(int)
+    references = {"svm": SVC(C=10, gamma=0.1)} | {f"knn{k}": KNeighborsClassifier(k) for k in (1, 3, 5)}
+    mean, spread = known.mean(0), known.std(0, ddof=1)
+    for name, reference in references.items():
+        ours = CLASSIFIERS[name](known, targets, 2)(torch.from_numpy(asked)).argmax(1).numpy()
+        assert (
+            ours == reference.fit((known - mean) / spread, targets).predict((asked - mean) / spread)
+        ).all()
+
+
+def test_the_teacher_does_not_repeat_a_wrong_label():
+    rng, truth = np.random.default_rng(0), np.arange(120) % 2
+    labels = np.r_[1 - truth[:4], truth[4:]]
+    rows = [{"label": "ab"[k], "split": "train", "family": n} for n, k in enumerate(labels)]
+    taught = teach(
+        Dataset.of(rows, [np.zeros((1, 1))] * 120, "ab"), rng.normal(2 * truth[:, None], 1, (120, 30)), 4
+    )
+    assert (taught.probabilities.argmax(axis=1) == truth).all()
+
+
+def test_horizons_are_found_from_patch_features():
+    samples = generate_samples(22)
+    photos = Dataset.of(
+        [{"label": each.label} for each in samples], [each.photo.pixels for each in samples], []
+    )
+    features = np.array([np.asarray(Image.fromarray(photo).reduce(8)) for photo in photos.images]) / 4
+    found, ground = (
+        np.array(horizon_set(photos, features, 128).masks) == 8,
+        np.array([each.truth == 3 for each in samples]),
+    )
+    assert (found & ground).sum() / (found | ground).sum() > 0.7

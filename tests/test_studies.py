@@ -1,0 +1,101 @@
+"""The sky and lidar pipelines, from `cloudhabit init` to the commands, on simulated data."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+import yaml
+from programs import run, serving
+from skies import saved, sky
+
+from cloudhabit.learning.bundling import write_bundle
+from cloudhabit.learning.datasets import load_dataset
+from cloudhabit.lidar.level1b import read_level1b
+from cloudhabit.lidar.masks import read_mask
+from cloudhabit.lidar.scenes import classify_granule
+from cloudhabit.lidar.training.simulation import write_generated
+from cloudhabit.models.runtime import load_model
+
+
+def reproduced(folder, instrument, shrink):
+    run("cloudhabit", "init", folder, "--instrument", instrument)
+    params = yaml.safe_load((folder / "params.yaml").read_text())
+    shrink(params)
+    (folder / "params.yaml").write_text(yaml.safe_dump(params))
+    run("dvc", "repro", cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def skies(tmp_path_factory):
+    def shrink(params):
+        params["studies"]["genus"]["networks"] = ["mobilenet_v2"]
+
+    return reproduced(tmp_path_factory.mktemp("sky") / "my skies é", "sky", shrink)
+
+
+@pytest.fixture(scope="module")
+def curtains(tmp_path_factory):
+    def shrink(params):
+        params["profiles"]["quick"]["simulation"] |= {"granules": 12, "records": 9}
+
+    return reproduced(tmp_path_factory.mktemp("lidar") / "my curtains é", "lidar", shrink)
+
+
+@pytest.fixture(scope="module")
+def granule(tmp_path_factory):
+    write_generated(folder := tmp_path_factory.mktemp("granule"), 1, 45, seed=7)
+    return sorted(folder.iterdir())
+
+
+def test_sky_champions_classify_and_are_served(skies):
+    scores = json.loads((skies / "results/metrics.json").read_text())
+    assert (scores["genus"]["data"], scores["genus"]["top_1"] > 0.3) == ("simulated", True)
+    assert scores["cover_generated"]["sky_pixels_right"] > 0.85
+    (skies / "rain.png").write_bytes(saved(sky("Ns", seed=99)))
+    models = ("--model", "models:/sky-type@champion", "--cover-model", "models:/sky-cover@champion")
+    run("cloudhabit", "sky", "type", "rain.png", "-o", "type.csv", *models, cwd=skies)
+    assert pd.read_csv(skies / "type.csv")["sky_type"].tolist() == ["overcast"]
+    with serving("--genus-model", "models:/sky-genus@champion", cwd=skies) as client:
+        reply = client.post("/v1/sky/genus", files={"files": ("a.png", saved(sky()))}).json()
+    assert reply["model"].endswith("(trained on simulation alone)")
+
+
+def test_every_lidar_strategy_is_scored_by_day_and_night(curtains):
+    table = pd.read_csv(curtains / "results/scenes/classes.csv")
+    assert set(table["model"]) == {"unet2d", "unet1d", "features", "recurrent", "threshold"}
+    assert set(table["lighting"]) == {"all", "day", "night"}
+    np.testing.assert_allclose(table["iou"], table["f1"] / (2 - table["f1"]), atol=2e-3)
+    assert "Running stage 'train" not in run("dvc", "repro", cwd=curtains)
+
+
+def test_a_granule_is_classified_and_drawn(curtains, granule):
+    run(
+        "cloudhabit",
+        "lidar",
+        "classify",
+        granule[0],
+        "--model",
+        "models:/lidar-scenes@champion",
+        "-o",
+        "a.nc",
+        cwd=curtains,
+    )
+    answer = xr.load_dataset(curtains / "a.nc")
+    assert (answer["feature_type"] == read_mask(granule[1])["feature_type"]).mean() > 0.7
+    np.testing.assert_allclose(sum(answer[name] for name in answer if name.startswith("p_")), 1, atol=0.04)
+    run("cloudhabit", "lidar", "plot", *granule, "a.nc", "-o", "a.png", cwd=curtains)
+    assert (curtains / "a.png").stat().st_size > 100_000
+
+
+@pytest.mark.parametrize("network", ["unet2d", "unet1d", "features", "recurrent"])
+def test_stretches_leave_no_seams_and_fills_get_no_class(curtains, granule, tmp_path, network):
+    dataset = load_dataset(curtains / "build/scenes/dataset.parquet")
+    write_bundle(curtains / "build/scenes/networks" / network, dataset, "lidar", "lidar", tmp_path)
+    level1b, model = read_level1b(granule[0]), load_model(tmp_path)
+    level1b["total_532"][300:310] = np.nan
+    whole, pieced = (classify_granule(level1b, model, stretch=stretch) for stretch in (1024, 208))
+    assert int(abs(whole["p_clear_air"] - pieced["p_clear_air"]).max()) <= 1  # per cent
+    assert np.flatnonzero((whole["feature_type"] == 0).any("altitude")).tolist() == list(range(300, 310))
