@@ -23,7 +23,7 @@ run: $(INSTALLED)
 	@echo "API:      'make serve', then: curl -F files=@SHEET.png http://127.0.0.1:$(PORT)/v1/particles"
 
 test: $(INSTALLED)
-	.venv/bin/pytest
+	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadgroup
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .

@@ -15,6 +15,14 @@ settings.load_profile("seeded")
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture go to one process."""
+    sharing = {item.path for item in items if "trained" in item.fixturenames}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("trained" if item.path in sharing else item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not SHARED.is_dir():

@@ -18,11 +18,11 @@ def saved(image, kind="PNG", **options):
     return buffer.getvalue()
 
 
-def turned(image, orientation=6):
+def turned(image, kind="JPEG"):
     """As a phone that is held upright stores it."""
     exif = Image.Exif()
-    exif[274] = orientation
-    return saved(image.rotate(90, expand=True), "JPEG", quality=95, exif=exif)
+    exif[274] = 6
+    return saved(image.rotate(90, expand=True), kind, exif=exif)
 
 
 def heic(image):

@@ -52,9 +52,9 @@ stages:
     outs: [build/cover/networks/unet]
 
   bundle:
-    desc: Export a network that is to be released
     foreach: [genus, cover]
     do:
+      desc: Export a network that is to be released
       cmd: python stages/bundle.py ${item}
       deps: [build/code/bundle.json, "build/${item}/dataset.parquet", "build/${item}/networks"]
       params: ["studies.${item}"]

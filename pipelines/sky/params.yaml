@@ -70,7 +70,7 @@ profiles:
           efficientnet_b0: {pretrained: timm/efficientnet_b0.ra_in1k}
         gate: {min_macro_f1: 0.4, min_recall: 0, min_support: 5}
       cover:
-        train: {image_size: 320, epochs: 12, samples_per_epoch: 2400}
+        train: {image_size: 320, epochs: 28, samples_per_epoch: 2400}
         gate: {min_macro_f1: 0.7, min_recall: 0.2, min_support: 1000}
       type:
         gate: {min_macro_f1: 0.5, min_recall: 0, min_support: 1}

@@ -14,7 +14,7 @@ PHONE = {"width": 375, "height": 740}
 PHOTOS = {"upright.jpg": turned(sky(size=(1200, 1600))), "small.png": saved(sky("Ac", (150, 100)))}
 IN_BROWSER = """async () => {
   const sky = await import("./static/sky-answers.js");
-  const models = (window.models ??= await sky.loadModels((route) => fetch(route)));
+  const models = (window.loaded ??= await sky.loadModels((route) => fetch(route)));
   const photo = await sky.readPhoto(document.getElementById("file").files[0], models.rules);
   const cover = sky.coverOf(photo, await sky.segment(photo, models), models.rules);
   return { ...(await sky.genusOf(photo, models)), ...cover };

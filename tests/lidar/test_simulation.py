@@ -9,6 +9,7 @@ from cloudhabit.lidar.flags import CLEAR, CLOUD, NO_SIGNAL, word
 from cloudhabit.lidar.grid import NOMINAL_ALTITUDES_KM as ALTITUDES
 from cloudhabit.lidar.level1b import read_level1b
 from cloudhabit.lidar.masks import read_mask
+from cloudhabit.lidar.training import physics
 from cloudhabit.lidar.training.browse import backscatter_in, read_browse
 from cloudhabit.lidar.training.generator import Scene
 from cloudhabit.lidar.training.physics import noise_alone, observe
@@ -25,7 +26,9 @@ def seen(layer=CLEAR, between=(2, 3), night=True):
     return observe(Scene(words, np.zeros(600), 15, 11), night, np.random.default_rng(0))
 
 
-def test_clear_air_gives_the_molecular_signal():
+def test_clear_air_gives_the_molecular_signal(monkeypatch):
+    monkeypatch.setattr(physics, "MAX_HAZE", 0)
+    monkeypatch.setattr(physics, "CALIBRATION", (1, 1))
     temperature, pressure = air.model_atmosphere(ALTITUDES)
     unattenuated = air.molecular_backscatter(pressure, temperature)[540:560].mean()
     # Air's optical depth at 532 nm is about 0.11.

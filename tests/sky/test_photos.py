@@ -12,6 +12,8 @@ from cloudhabit.sky.photos import read_photo, time_in
 
 WAYS = {
     "turned": turned,
+    "turned_png": lambda image: turned(image, "PNG"),
+    "turned_tiff": lambda image: turned(image, "TIFF"),
     "heic": heic,
     "alpha": lambda image: saved(image.convert("RGBA")),
     "cmyk": lambda image: saved(image.convert("CMYK"), "JPEG", quality=95),

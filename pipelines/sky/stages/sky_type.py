@@ -20,12 +20,19 @@ def main() -> None:
     dataset = type_set(DATA, sky_finder, pipeline.shares, pipeline.test_days)
     validate_labels(dataset, 5, study.result("check.html"))
     save_dataset(dataset, study.dataset)
-    by_day, scores = {"each_day_left_out": dataset, "swimcat_by_date": swimcat_set(DATA)}, {}
+    by_day = {
+        "each_training_day_left_out": dataset.take(dataset.rows["split"] != "test"),
+        "each_day_left_out": dataset,
+        "swimcat_by_date": swimcat_set(DATA),
+    }
+    scores = {}
     for name in study.plan.networks:
         check_name(name, CLASSIFIERS, "a classifier")
         model = fit_classical(name, dataset, FEED, study.plan.name, study.plan.task)
         scores[name] = model.card.scores | {
-            title: score_by_family(name, each, FEED) for title, each in by_day.items() if len(each)
+            title: score_by_family(name, each, FEED)
+            for title, each in by_day.items()
+            if each.rows["family"].nunique() > 1
         }
         if name == study.plan.release:
             save_classical(model, study.bundle)

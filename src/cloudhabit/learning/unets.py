@@ -51,8 +51,10 @@ class UNet(nn.Module):
         for skip, narrow, up in reversed(list(zip(skips, self.narrowings, self.ups, strict=True))):
             maps = up(skip + functional.interpolate(narrow(maps), scale_factor=self.stride))
         count, _, down, across = maps.shape
-        cells = self.last(maps).movedim(1, -1).reshape(count, down, across, *self.stride, -1).transpose(2, 3)
-        return cells.reshape(count, 2 * down, self.stride[1] * across, -1)[:, :rows].movedim(-1, 1)
+        cells = (
+            self.last(maps).permute(0, 2, 3, 1).reshape(count, down, across, *self.stride, -1).transpose(2, 3)
+        )
+        return cells.reshape(count, 2 * down, self.stride[1] * across, -1)[:, :rows].permute(0, 3, 1, 2)
 
 
 class _WholeScene(nn.Module):

@@ -3,6 +3,7 @@
 import warnings
 from pathlib import Path
 
+import cv2
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -14,8 +15,8 @@ from cloudhabit.lidar.level1b import depolarisation
 from cloudhabit.lidar.targets import TARGETS, classes_of, truth_in
 from cloudhabit.reports.style import MUTED, save_figure
 
-MAX_COLUMNS, MIN_SHOTS = 1500, 3  # the backscatter is averaged along the track to fit
-FAINT = 3e-3  # 1/(km sr); the depolarisation of less is noise
+MAX_COLUMNS, MIN_SHOTS = 1500, 15  # the backscatter is averaged along the track to fit
+FAINT = 2.5e-3  # 1/(km sr); the depolarisation of less is noise
 BLANK = "#f2f5f8"
 TYPE_COLOURS = ("white", BLANK, "#332288", "#DDAA33", "#CC6677", "#117733", "#b5a89a", "#55616e")
 
@@ -67,7 +68,8 @@ def _draw_signals(level1b: xr.Dataset, upper: Axes, lower: Axes) -> None:
             .coarsen(profile=shots, boundary="trim")
             .mean()
         )
-    ratio = depolarisation(means).where(means["total_532"] > FAINT)
+    around = cv2.medianBlur(means["total_532"].fillna(0).to_numpy().astype(np.float32), 5)
+    ratio = depolarisation(means).where(np.maximum(around, means["total_532"] / 5) > FAINT)
     panels = (
         (
             upper,

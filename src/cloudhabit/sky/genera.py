@@ -16,7 +16,7 @@ class Genus:
     base_m: tuple[int, int]  # typical above the ground in temperate regions; no photo measures it
 
 
-# Levels after the WMO's International Cloud Atlas. Nimbostratus is a middle cloud whose base sinks lower.
+# The WMO's levels. Nimbostratus is a middle cloud whose base sinks lower.
 GENERA = {
     "Ac": Genus("altocumulus", "middle", (2000, 7000)),
     "As": Genus("altostratus", "middle", (2000, 7000)),

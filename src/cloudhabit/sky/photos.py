@@ -17,6 +17,7 @@ from cloudhabit.images import opening
 FORMATS = ("JPEG", "HEIF", "PNG", "WEBP", "TIFF", "BMP")
 MAX_PIXELS, MAX_BYTES = 110_000_000, 200 * 2**20
 MIN_SIDE, WORKING_SIDE = 16, 1024
+ON_ITS_SIDE = (5, 6, 7, 8)  # EXIF orientations
 NIGHT_LEVEL = 45  # that the brightest tenth of a night's pixels stays below
 NIGHT_EXPOSURE_VALUE = 4  # at ISO 100. Sunset is about 12, and a lit street 5.
 GREY_SPREAD = 1  # between a pixel's channels, which compression can add to grey
@@ -37,21 +38,25 @@ def read_photo(data: bytes, name: str = "") -> Photo:
     if len(data) > MAX_BYTES:
         raise InputError(f"the file is over {MAX_BYTES >> 20} MB, far more than a photo")
     with opening(data, FORMATS, MAX_PIXELS, "a photo") as image:
-        longest, sides = max(image.size), sorted(image.size)
-        if sides[0] < MIN_SIDE:
+        if min(image.size) < MIN_SIDE:
             raise InputError(f"the picture is under {MIN_SIDE} pixels across, too small to show a sky")
-        image.draft(None, (WORKING_SIDE // 2,) * 2)  # a large JPEG then decodes at a fraction of its size
-        settings = image.getexif().get_ifd(ExifTags.IFD.Exif)
+        exif, (width, height) = image.getexif(), image.size
+        settings, scale = exif.get_ifd(ExifTags.IFD.Exif), min(WORKING_SIDE / max(image.size), 1)
+        image.draft(None, _scaled(image.size, scale))  # a large JPEG then decodes at a fraction of its size
+        if (
+            exif.get(ExifTags.Base.Orientation) in ON_ITS_SIDE and image.format != "TIFF"
+        ):  # Pillow turns a TIFF
+            width, height = height, width
         ImageOps.exif_transpose(image, in_place=True)
-        colours = _colours(image)
-    width, height = sides[::-1] if image.width >= image.height else sides
-    if longest > WORKING_SIDE:
-        reduced = [max(round(side * WORKING_SIDE / longest), 1) for side in (width, height)]
-        colours = cv2.resize(colours, reduced, interpolation=cv2.INTER_AREA)
+        colours = cv2.resize(_colours(image), _scaled((width, height), scale), interpolation=cv2.INTER_AREA)
     opaque = colours[..., 3:].min(axis=2, initial=255) >= 128
     pixels = colours[..., :3] * opaque[..., None]
     time = time_in(str(settings.get(ExifTags.Base.DateTimeOriginal, ""))) or time_in(name)
     return Photo(pixels, opaque, (width, height), time, _flag(pixels, opaque, settings))
+
+
+def _scaled(size: tuple[int, int], scale: float) -> tuple[int, int]:
+    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
 
 
 def _colours(image: Image.Image) -> np.ndarray:

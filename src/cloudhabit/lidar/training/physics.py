@@ -1,6 +1,6 @@
 """The lidar equation, and what the receiver and the satellite's averaging make of the signal."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import cv2
 import numpy as np
@@ -15,6 +15,9 @@ Span = tuple[float, float]
 OPAQUE = 0.02  # the two-way transmittance of particles below which nothing more is found
 PHOTON = 3e-3  # the backscatter that gives one count in 30 m of one shot, 1/(km sr)
 NIGHT_NOISE, DAY_NOISE, INFRARED_NOISE = (2e-4, 6e-4), (1.5e-3, 5e-3), (3e-3, 5e-3)  # likewise in one bin
+MAX_SMEAR = 0.6  # of one bin's noise into the next, for the receiver is slower than a bin
+MAX_HAZE = 8e-4  # at sea level, in air that a mask still calls clear
+CALIBRATION = (0.92, 1.08)
 
 
 @dataclass(frozen=True)
@@ -52,41 +55,38 @@ def observe(scene: Scene, night: bool, rng: np.random.Generator) -> tuple[dict[s
     """Level 1B's three channels, and the scene's words with no signal wherever the beam was spent."""
     kinds = FIELDS["feature_type"].of(scene.words)
     backscatter, ratio, depolarisation, colour = _optics(scene.words, rng)
-    temperature, pressure = air.model_atmosphere(NOMINAL_ALTITUDES_KM, scene.ground_c, scene.tropopause_km)
-    molecular = air.molecular_backscatter(pressure, temperature) * ~np.isin(kinds, (SURFACE, SUBSURFACE))
     extinction = backscatter * ratio
-    # A scene from a real mask says itself where the beam ends, so its layers are made to agree.
-    if given := (kinds == NO_SIGNAL).any():
-        depth = (extinction * DEPTHS_KM).sum(axis=1, keepdims=True) + 1e-6
-        spent = -np.log(OPAQUE) / 2
-        scale = np.where(
-            (kinds == NO_SIGNAL).any(axis=1, keepdims=True), spent / depth, np.minimum(1, 0.8 * spent / depth)
-        )
+    if from_mask := (kinds == NO_SIGNAL).any():
+        scale = _to_fit_mask(extinction, kinds)
         backscatter, extinction = backscatter * np.minimum(scale, 20), extinction * scale
-    through = air.two_way_transmittance(extinction)
-    echo = _echo(kinds, rng)
-    green = through * air.two_way_transmittance(air.LIDAR_RATIO * molecular)
-    perpendicular = green * (
-        backscatter * depolarisation / (1 + depolarisation)
-        + molecular * air.DEPOLARISATION
-        + echo * rng.uniform(0.01, 0.3)
-    )
-    total = green * (backscatter + molecular + echo)
-    infrared = (
-        backscatter * colour + molecular * air.AT_1064 + echo * rng.uniform(1, 2)
-    ) * air.two_way_transmittance(extinction * np.where(kinds == CLOUD, 1, colour))
+    temperature, pressure = air.model_atmosphere(NOMINAL_ALTITUDES_KM, scene.ground_c, scene.tropopause_km)
+    in_air = ~np.isin(kinds, (SURFACE, SUBSURFACE))
+    molecular = air.molecular_backscatter(pressure, temperature) * in_air
+    haze = in_air * rng.uniform(0, MAX_HAZE) * np.exp(-NOMINAL_ALTITUDES_KM / rng.uniform(2, 6))
+    through, echo = air.two_way_transmittance(extinction), _echo(kinds, rng)
+    green = through * air.two_way_transmittance(air.LIDAR_RATIO * molecular) * rng.uniform(*CALIBRATION)
+    across = backscatter * depolarisation / (1 + depolarisation) + molecular * air.DEPOLARISATION
+    across = green * (across + echo * rng.uniform(0.01, 0.3))
+    along = green * (backscatter + molecular + haze + echo) - across
+    infrared = backscatter * colour + molecular * air.AT_1064 + haze / 2 + echo * rng.uniform(1, 2)
+    infrared *= air.two_way_transmittance(extinction * np.where(kinds == CLOUD, 1, colour))
+
     sunlit = 1 + rng.uniform(1, 2.5) * (1 - through[:, -1:])  # bright cloud sends sunlight back too
     background = rng.uniform(*NIGHT_NOISE) if night else rng.uniform(*DAY_NOISE) * sunlit
-    received = [_receive(each, background / 2**0.5, rng) for each in (total - perpendicular, perpendicular)]
-    signals = {
-        "total_532": received[0] + received[1],
-        "perpendicular_532": received[1],
-        "total_1064": infrared_bins(
-            _receive(infrared, np.hypot(background, rng.uniform(*INFRARED_NOISE)), rng)
-        ),
-    }
-    return signals, scene.words if given else np.where(through < OPAQUE, NO_SIGNAL, scene.words).astype(
-        np.uint16
+    smear = rng.uniform(0, MAX_SMEAR)
+    along, across = (_receive(each, background / 2**0.5, rng, smear) for each in (along, across))
+    infrared = infrared_bins(
+        _receive(infrared, np.hypot(background, rng.uniform(*INFRARED_NOISE)), rng, smear)
+    )
+    words = scene.words if from_mask else np.where(through < OPAQUE, np.uint16(NO_SIGNAL), scene.words)
+    return {"total_532": along + across, "perpendicular_532": across, "total_1064": infrared}, words
+
+
+def _to_fit_mask(extinction: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    """A real mask says itself where the beam ends. This scales each profile's layers to agree."""
+    to_opaque = -np.log(OPAQUE) / 2 / ((extinction * DEPTHS_KM).sum(axis=1, keepdims=True) + 1e-6)
+    return np.where(
+        (kinds == NO_SIGNAL).any(axis=1, keepdims=True), to_opaque, np.minimum(1, 0.8 * to_opaque)
     )
 
 
@@ -102,7 +102,7 @@ def _optics(words: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         table, key = {CLOUD: (CLOUDS, phase), AEROSOL: (AEROSOLS, subtype), STRATOSPHERIC: (PLUMES, subtype)}[
             kind
         ]
-        spans = np.log(list(vars(table.get(key) or next(iter(table.values()))).values()))
+        spans = np.log(astuple(table.get(key) or next(iter(table.values()))))
         inside = layers == layer
         optics[:, inside] = np.exp(rng.uniform(*spans.T))[:, None]
         if kind == CLOUD:
@@ -124,21 +124,20 @@ def _echo(kinds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return shape * rng.uniform(0.15, 1.5) * np.exp(0.3 * smooth_noise(rng, (len(kinds), 1), (20, 1)))
 
 
-def _receive(signal: np.ndarray, background: np.ndarray | float, rng: np.random.Generator) -> np.ndarray:
+def _receive(
+    signal: np.ndarray, background: np.ndarray | float, rng: np.random.Generator, smear: float = 0
+) -> np.ndarray:
     """Counts of photons and the background's noise, averaged as on board."""
     received = np.empty(signal.shape, np.float32)
     variance = np.broadcast_to(np.square(background), signal.shape)
     for region in REGIONS:
-        mean, spread = (
-            each[:, region.levels]
-            .reshape(-1, region.shots, region.levels.stop - region.levels.start)
-            .mean(axis=1)
-            for each in (signal, variance)
-        )
+        groups = (len(signal) // region.shots, region.shots, -1)
+        mean, spread = (each[:, region.levels].reshape(groups).mean(axis=1) for each in (signal, variance))
         samples = region.bins * region.shots
-        counted = rng.poisson(mean * samples / PHOTON) * PHOTON / samples
-        noisy = counted + rng.standard_normal(mean.shape) * np.sqrt(spread / samples)
-        received[:, region.levels] = noisy.repeat(region.shots, axis=0)
+        noise = rng.poisson(mean * samples / PHOTON) * PHOTON / samples - mean
+        noise += rng.standard_normal(mean.shape) * np.sqrt(spread / samples)
+        noise[:, 1:] += smear / region.bins**2 * noise[:, :-1]
+        received[:, region.levels] = (mean + noise).repeat(region.shots, axis=0)
     return received
 
 

@@ -30,13 +30,18 @@ def write_generated(folder: Path, granules: int, records: int, seed: int = 0) ->
         write_pair(folder, generate_scene(rng, records * RECORD_SHOTS), number, bool(number % 2), rng)
 
 
+def elevation_under(types: np.ndarray) -> np.ndarray:
+    """In km, from feature types on all levels. Where the ground was not seen, it is interpolated."""
+    ground = types == SURFACE
+    seen = np.flatnonzero(ground.any(axis=1))
+    heights = NOMINAL_ALTITUDES_KM[ground[seen].argmax(axis=1)] - 0.05
+    return np.interp(np.arange(len(types)), seen, heights) if len(seen) else np.zeros(len(types))
+
+
 def scene_in(mask: xr.Dataset) -> Scene:
     """A real mask's layers, in the climate of its latitude."""
     words = np.pad(mask["flags"].to_numpy(), ((0, 0), (MASK_LEVELS.start, LEVELS - MASK_LEVELS.stop)), "edge")
-    ground = FIELDS["feature_type"].of(words) == SURFACE
-    seen = np.flatnonzero(ground.any(axis=1))
-    heights = NOMINAL_ALTITUDES_KM[ground[seen].argmax(axis=1)] - 0.05
-    elevation = np.interp(np.arange(len(words)), seen, heights) if len(seen) else np.zeros(len(words))
+    elevation = elevation_under(FIELDS["feature_type"].of(words))
     ground_c = 28 - 0.007 * float(mask["latitude"].mean()) ** 2
     return Scene(words, elevation, ground_c, 11.5 + ground_c / 6)
 
