@@ -2,15 +2,24 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import cloudhabit
 from cloudhabit.learning.splits import read_ledger
+from cloudhabit.lidar.reading import read_together
+from cloudhabit.lidar.scenes import classify_granule
+from cloudhabit.models.runtime import load_model
 from cloudhabit.ops.params import read_params
+from cloudhabit.ops.studies.params import read_pipeline
 from cloudhabit.particles.habits import HABITS
 from cloudhabit.particles.labels import read_labels
 from cloudhabit.particles.tables.reading import read_table
+from cloudhabit.sky.photos import read_photo
+from cloudhabit.sky.sky_types import with_sky_area
+from cloudhabit.tables import text
 
 FIRST = Path(__file__).parent / "stored" / "1"
 IDS, HABITS_SHOWN = ["26df0ea2cdd1a4fa-0-0", "0d4e55eb13961632-0-0"], ["bullet_rosette", "sphere"]
@@ -43,3 +52,23 @@ def test_labels_of_every_kind_open():
 def test_a_workspaces_parameters_and_splits_open():
     assert read_params(FIRST / "params.yaml").network_recipe("vgg16").epochs == 7
     assert read_ledger(FIRST / "splits.csv").set_index("id")["split"][IDS].tolist() == ["train", "gate"]
+
+
+def test_a_sky_workspace_table_and_bundle_open():
+    folder = FIRST.with_name("sky-1")
+    assert read_pipeline(folder / "params.yaml").study("genus").recipe("mobilenet_v2").epochs == 8
+    table, provenance = text.read(folder / "genus.csv")
+    assert (table["genus"].to_pylist(), provenance["format_version"]) == (["Cc"], 1)
+    photo = with_sky_area(read_photo((folder / "photo.png").read_bytes()).pixels, np.zeros((48, 64)))
+    assert load_model(folder / "type").logits([photo])[0] == pytest.approx(
+        [-6.53, -8.31, 4.37, -3.61], abs=0.05
+    )
+
+
+def test_a_lidar_bundle_repeats_its_stored_prediction():
+    folder = FIRST.with_name("lidar-1")
+    assert read_pipeline(folder / "params.yaml").study("scenes").plan.release == "unet2d"
+    stored = read_together([folder / "scenes.nc"])[2]
+    again = classify_granule(xr.load_dataset(folder / "level1b.nc"), load_model(folder / "bundle"))
+    assert stored["p_cloud"].max() > stored["p_cloud"].min()
+    np.testing.assert_allclose(again["p_cloud"], stored["p_cloud"], atol=1)

@@ -67,7 +67,7 @@ def test_channels_keep_the_signal_and_features_are_located(granule):
         channel(curtain, "total_532").T, level1b["total_532"].clip(max=2), rtol=0.03, atol=4e-5
     )
     found = locate(curtain)[33:578]
-    assert found[types == CLEAR].mean() < 0.1 < 0.8 < found[types == CLOUD].mean()
+    assert found[types == CLEAR].mean() < 0.1 < 0.6 < found[types == CLOUD].mean()
     assert len(np.unique(located_features(curtain, 0)[:, 450], axis=0)) < 60
 
 

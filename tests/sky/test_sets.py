@@ -17,7 +17,7 @@ from cloudhabit.learning.probing import teach
 from cloudhabit.learning.recipe import Recipe
 from cloudhabit.sky.training.collections import read_masked
 from cloudhabit.sky.training.horizons import horizon_set
-from cloudhabit.sky.training.sets import genus_set, placed_rows
+from cloudhabit.sky.training.sets import genus_set, placed_rows, swimcat_set
 from cloudhabit.sky.training.simulation import generate_samples
 
 SHARES = {"train": 0.4, "validation": 0.2, "gate": 0.2, "test": 0.2}
@@ -47,6 +47,15 @@ def test_own_masks_go_by_day_and_are_checked(tmp_path):
     Image.new("L", (400, 300), 1).save(tmp_path / f"own/masks/{name}.png")
     with pytest.raises(InputError, match="only the values 0, 64, 126, 255"):
         list(read_masked(tmp_path, "own"))
+
+
+def test_swimcat_is_grouped_by_its_tables_dates(tmp_path):
+    (folder := tmp_path / "swimcat/A-sky/images").mkdir(parents=True)
+    sky().save(folder / "A_1img.png")
+    with pytest.raises(InputError, match="has no date"):
+        swimcat_set(tmp_path)
+    (folder.parent / "A_info.csv").write_text("\ufeffSkies\nFILE;Date\n\nA_1img;20140409\n", encoding="utf-8")
+    assert swimcat_set(tmp_path).rows[["label", "family"]].to_numpy().tolist() == [["A-sky", "20140409"]]
 
 
 def test_masks_move_with_their_photos():

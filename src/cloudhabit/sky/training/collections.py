@@ -1,6 +1,5 @@
 """Reading the public collections as they come. To add one with masks, give it a line in `MASKED`."""
 
-import io
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,12 +8,12 @@ from pathlib import Path, PurePath
 
 import cv2
 import numpy as np
-import pandas as pd
 
 from cloudhabit.errors import InputError
 from cloudhabit.files import files_under, is_clutter, is_companion, list_files
 from cloudhabit.sky.cover import MASK_VALUES, NOT_SKY, SKY, THICK, THIN
 from cloudhabit.sky.photos import Photo, read_photo
+from cloudhabit.spreadsheets import plain, read_spreadsheet
 
 CLOUD, UNKNOWN = 4, 5  # beyond the cover's classes: thin or thick; no truth
 TSI_HOURS_FROM_UTC = -6  # ARM's Southern Great Plains site, where an evening lies in the next UTC day
@@ -103,14 +102,22 @@ def read_labelled(data: Path, collection: str) -> Iterator[Sample]:
     days: dict[str, str] = {}
     for path, content in files.items():
         if path.name.endswith("_info.csv"):
-            table = pd.read_csv(io.BytesIO(content), dtype=str)
-            days |= dict(zip(table["File"], table["Date"], strict=True))
+            days |= _dates(content, path)
     for path, content in sorted(files.items()):
         if not is_companion(path):
             label = next((part for part in path.parts[-2::-1] if part != "images"), "")
             yield Sample(
                 collection, path.as_posix(), _photo(content, path), label, day=days.get(path.stem, "")
             )
+
+
+def _dates(content: bytes, path: PurePath) -> dict[str, str]:
+    try:
+        sheet = read_spreadsheet(content, lambda cells: {"file", "date"} <= set(cells), "File and Date")
+    except InputError as fault:
+        raise InputError(f"{path}: {fault}") from None
+    file, date = (list(map(plain, sheet.header)).index(name) for name in ("file", "date"))
+    return {cells[file]: cells[date] for _, cells in sheet.rows}
 
 
 def _files(folder: Path) -> Iterator[tuple[PurePath, bytes]]:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from cloudhabit.errors import InputError
 from cloudhabit.learning.datasets import Dataset
 from cloudhabit.learning.splits import assign_splits, read_ledger, split_by_hash, write_ledger
 from cloudhabit.models.preprocessing import stretch_square
@@ -115,6 +116,8 @@ def type_set(data: Path, sky_finder: Model, shares: Shares, test_days: Sequence[
 def swimcat_set(data: Path) -> Dataset:
     """For scoring by date alone: its licence lets no model be made of it for release."""
     samples = list(read_labelled(data, "swimcat"))
+    if undated := [each.id for each in samples if not each.day]:
+        raise InputError(f"{undated[0]} has no date; keep each class's _info.csv in its folder")
     images = [with_sky_area(each.photo.pixels, np.zeros_like(each.photo.opaque)) for each in samples]
     rows = [_row(each, each.label, each.day) for each in samples]
     return Dataset.of(rows, images, sorted({each.label for each in samples}))
