@@ -50,6 +50,13 @@ def granule(tmp_path_factory):
     return sorted(folder.iterdir())
 
 
+def test_a_workspace_with_data_starts_on_the_standard_profile(granule, tmp_path):
+    run("cloudhabit", "init", tmp_path / "new", "--instrument", "lidar", "--data", granule[0].parent)
+    assert yaml.safe_load((tmp_path / "new/params.yaml").read_text())["profile"] == "standard"
+    assert (tmp_path / "new/data" / granule[0].name).read_bytes() == granule[0].read_bytes()
+    run("cloudhabit", "init", tmp_path / "other", "--data", granule[0].parent, status=2)
+
+
 def test_sky_champions_classify_and_are_served(skies):
     scores = json.loads((skies / "results/metrics.json").read_text())
     assert (scores["genus"]["data"], scores["genus"]["top_1"] > 0.3) == ("simulated", True)
