@@ -23,7 +23,7 @@ def main():
         with tempfile.TemporaryDirectory() as scratch:
             for sheet in sheets:
                 Image.open(sheet).convert("RGB").save(Path(scratch, f"{sheet.stem}.jpg"), quality=quality)
-            copied = table_of(scratch)
+            copied = table_of([Path(scratch, f"{sheet.stem}.jpg") for sheet in sheets])
         both = exact.merge(copied, on=PLACE, suffixes=("", "_copy"))
         large = both[both["d_max_um"] > 100]
         change = (large["d_max_um_copy"] / large["d_max_um"] - 1).abs()

@@ -1,6 +1,7 @@
 """The sky studies' experiments: python benchmarks/sky.py hyta|leakage|speed DATA
 
 DATA is the folder of collections that docs/sky.md describes.
+`hyta` takes changes to its recipe, as augment=skies.
 """
 
 import io
@@ -30,18 +31,16 @@ def hyta(data):
 
     samples = list(read_masked(data, "hyta"))
     photos, errors = cover_set(samples, [{}] * len(samples), 128), []
-    recipe = Recipe(
-        network="unet",
-        preprocessing="stretch_photo",
-        image_size=128,
-        epochs=1,
-        samples_per_epoch=1600,
-        batch_size=8,
-        optimizer="muon",
-        learning_rate=0.005,
-        schedule="cosine",
-        augment=sys.argv[3] if sys.argv[3:] else "none",
-    )
+    usual = {
+        "epochs": 1,
+        "samples_per_epoch": 1600,
+        "batch_size": 8,
+        "learning_rate": 0.005,
+        "augment": "none",
+    }
+    changes = dict(setting.split("=") for setting in sys.argv[3:])
+    fixed = {"network": "unet", "preprocessing": "stretch_photo", "optimizer": "muon", "schedule": "cosine"}
+    recipe = Recipe(image_size=128, **fixed, **usual | changes)
     for seed in range(10):
         held, learnt = map(photos.take, np.split(np.random.default_rng(seed).permutation(len(photos)), [6]))
         network = train(lesson_from(learnt, recipe), learnt.sample(2), recipe).network

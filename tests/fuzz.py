@@ -1,6 +1,7 @@
 """Fuzzes a parser with atheris: python tests/fuzz.py roi|stamps|aircraft CORPUS -max_total_time=600
 
-Any bytes must give an answer or an InputError. Put each finding in tests/test_fuzz_findings.py.
+Any bytes must give an answer or an InputError. Turn each finding into a test.
+Under atheris, `stamps` grows by megabytes an input, so fuzz it in rounds of a minute with -rss_limit_mb=8000.
 """
 
 import io

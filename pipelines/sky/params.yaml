@@ -41,7 +41,7 @@ studies:
     name: sky-type
     task: sky-type
     networks: [svm, knn1, knn3, knn5]
-    release: svm
+    release: knn1
 
 profiles:
   quick:

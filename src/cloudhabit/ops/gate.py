@@ -32,7 +32,8 @@ def judge(candidate: Model, champion: Model | None, dataset: Dataset, floors: Ga
     # A class with two pictures would let one answer swing the verdict.
     judged = [name for name in held.classes if support.get(name, 0) >= floors.min_support]
     if len(judged) < 2:
-        lack = f"two classes need {floors.min_support} {held.origin} pictures in the gate split; add labels"
+        cases = f"{held.origin} {'cells' if held.masks else 'pictures'}"
+        lack = f"two classes need {floors.min_support} {cases} in the gate split; add labels"
         return Verdict([lack], held.origin, len(held))
     scores = _scores(candidate, held)
     recalls = {name: scores["classes"][name]["recall"] for name in judged}
