@@ -70,8 +70,12 @@ def list_files(paths: Iterable[Path]) -> list[Path]:
 
 
 def natural_order(name: str) -> tuple[str, str]:
-    """A sort key that puts `_70` before `_673`, as the unpadded milliseconds in sheets' names need."""
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name), name
+    """A sort key that puts `_70` before `_673`, as the unpadded milliseconds in sheets' names need.
+
+    A JPEG follows its namesakes, so that it is the one found to be a repeat.
+    """
+    padded = re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name)
+    return re.sub(r"\.jpe?g$", ".~", padded, flags=re.IGNORECASE), name
 
 
 def files_under(folder: Path) -> Iterator[Path]:

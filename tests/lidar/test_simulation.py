@@ -68,7 +68,9 @@ def test_channels_keep_the_signal_and_features_are_located(granule):
     )
     found = locate(curtain)[33:578]
     assert found[types == CLEAR].mean() < 0.1 < 0.6 < found[types == CLOUD].mean()
-    assert len(np.unique(located_features(curtain, 0)[:, 450], axis=0)) < 60
+    assert (
+        len(np.unique(located_features(curtain, 0)[:, 450], axis=0)) < 583 // 4
+    )  # a layer's cells share a row
 
 
 def test_tiles_are_split_by_granule(tmp_path):

@@ -116,7 +116,19 @@ def test_a_single_particle_is_sized_unless_it_was_resized(tmp_path):
     levels = np.where(np.hypot(x - 40, y - 40) < 25, 20, 200).astype(np.uint8)
     Image.fromarray(PALETTE[levels]).save(tmp_path / "a_native.png")
     Image.fromarray(PALETTE[levels]).resize((1000, 1000)).save(tmp_path / "b_stretched.png")
-    native, stretched = cloudhabit.extract(tmp_path).itertuples()
+    Image.fromarray(levels + 1).resize((1000, 1000)).save(tmp_path / "c_stretched_grey.png")
+    native, *stretched = cloudhabit.extract(tmp_path).itertuples()
     assert native.d_max_um == pytest.approx(115, rel=0.02)
-    assert (np.isnan(stretched.d_max_um), stretched.flag) == (True, "resized")
+    assert [(np.isnan(row.d_max_um), row.flag) for row in stretched] == [(True, "resized")] * 2
     assert cloudhabit.extract(tmp_path, pixel_size_um=10)["d_max_um"][0] == pytest.approx(500, rel=0.02)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_sheet_counts_before_its_jpeg_copy(packed, sheet_file, tmp_path):
+    folder = tmp_path / "both"
+    folder.mkdir()
+    shutil.copy(sheet_file, folder)
+    Image.open(sheet_file).convert("RGB").save(folder / f"{sheet_file.stem}.JPG", quality=95)
+    with pytest.warns(UserWarning, match=r"\.JPG repeats"):
+        table = cloudhabit.extract(shutil.make_archive(folder, "zip", folder) if packed else folder)
+    assert same_but_for_source(table, cloudhabit.extract(sheet_file))

@@ -61,14 +61,13 @@ def frames_in_image(data: bytes, name: str) -> list[Frame]:
 
 def _loose_frame(picture: Picture, time: datetime | None) -> Frame:
     levels = picture.levels
-    by_cocpit = picture.colouring is Colouring.PALETTE and levels.shape == COCPIT_CROP_SHAPE
     return Frame(
         f"{content_id(levels)}-0-0",
         levels,
         time=time,
         time_source="file_name" if time else None,
         loose=True,
-        resized=by_cocpit or picture.colouring is Colouring.RESAMPLED,
+        resized=levels.shape == COCPIT_CROP_SHAPE or picture.colouring is Colouring.RESAMPLED,
         foreign=picture.colouring is Colouring.FOREIGN or max(levels.shape) > CAMERA_SIDE,
     )
 
