@@ -17,6 +17,10 @@ def say(message: str) -> None:
     print(shown, file=sys.stderr, flush=True)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def progress(items: Sequence[Item], description: str = "Files") -> Iterable[Item]:
     """A progress bar, on a terminal only."""
     if not sys.stderr.isatty():

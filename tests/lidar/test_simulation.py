@@ -75,6 +75,8 @@ def test_channels_keep_the_signal_and_features_are_located(granule):
 
 def test_tiles_are_split_by_granule(tmp_path):
     write_generated(tmp_path, 4, 18)
+    (bare := min(tmp_path.glob("*_L1-*"))).rename(bare.with_suffix(".download"))
+    (tmp_path / "notes.txt").write_text("no granule")
     dataset = curtain_set(find_pairs(tmp_path), "phase", SHARES, 100, tmp_path / "splits.csv")
     assert dataset.rows.groupby("source")["split"].agg(set).map(len).tolist() == [1] * 4
     assert (len(dataset), dataset.rows["split"].nunique(), dataset.origin) == (8, 4, "simulated")

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import cloudhabit
+from cloudhabit import archives
 from cloudhabit.errors import InputError
 from cloudhabit.files import list_files
-from cloudhabit.particles import containers
 from cloudhabit.particles.palette import PALETTE
 from cloudhabit.particles.sources import Part, file_of, read_file, read_stream
 
@@ -87,7 +87,7 @@ def test_archives_that_climb_out_explode_or_stop_short_are_refused(tmp_path, she
     with zipfile.ZipFile(tmp_path / "climbs.zip", "w") as archive:
         archive.writestr("../a.png", b"x")
     assert "points outside" in faults(read_file(tmp_path / "climbs.zip"))[0]
-    monkeypatch.setattr(containers, "ALWAYS_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(archives, "ALWAYS_UNPACKED_BYTES", 1000)
     with zipfile.ZipFile(tmp_path / "bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.png", bytes(5_000_000))
     assert "unpacks to over" in faults(read_file(tmp_path / "bomb.zip"))[0]

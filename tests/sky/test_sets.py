@@ -8,6 +8,7 @@ from skies import saved, sky
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from cloudhabit import archives
 from cloudhabit.errors import InputError
 from cloudhabit.learning.augmentation import augment
 from cloudhabit.learning.classical import CLASSIFIERS
@@ -109,3 +110,11 @@ def test_horizons_are_found_from_patch_features():
         np.array([each.truth == 3 for each in samples]),
     )
     assert (found & ground).sum() / (found | ground).sum() > 0.7
+
+
+def test_a_collection_that_explodes_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "ALWAYS_UNPACKED_BYTES", 1000)
+    with zipfile.ZipFile(tmp_path / "ccsn.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("Ac/a.png", bytes(5_000_000))
+    with pytest.raises(InputError, match=r"ccsn\.zip: the archive unpacks to over"):
+        genus_set(tmp_path, SHARES, tmp_path / "splits.csv")

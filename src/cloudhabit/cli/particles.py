@@ -10,11 +10,11 @@ import typer
 
 from cloudhabit.devices import DEVICE_VARIABLE, Device
 from cloudhabit.parallel import tune_process
-from cloudhabit.terminal import say
+from cloudhabit.terminal import counted, say
 
 if TYPE_CHECKING:
+    from cloudhabit.accounts import Account
     from cloudhabit.models.runtime import Model
-    from cloudhabit.particles.batch import Account
 
 SOME_FILES_SKIPPED = 3
 TABLE_SUFFIXES = (".csv", ".parquet", ".nc")
@@ -202,7 +202,7 @@ def _write(
     options.setdefault("workers", workers_for(model))
     run = plan(paths, model, **options)
     target = saving.Output(output, layout is Layout.cocpit, partitioned="scheduler" in options)
-    written = f"rows to {output}" + (f" with {model.card.label}" if model else "")
+    written = f"to {output}" + (f" with {model.card.label}" if model else "")
     if watch:
         _follow(saving.watch(run, target), written)
         return
@@ -211,7 +211,7 @@ def _write(
     finally:
         for notice in run.account.notices():
             say(notice)
-    say(f"Wrote {run.account.rows:,} {written}")
+    say(f"Wrote {counted(run.account.rows, 'row')} {written}")
     if run.account.errors:
         raise typer.Exit(SOME_FILES_SKIPPED)
 
@@ -226,4 +226,4 @@ def _follow(accounts: Iterable["Account"], written: str) -> None:
                     say(notice)
             told = set(account.notices())
             if account.rows:
-                say(f"Wrote {account.rows:,} {written}")
+                say(f"Wrote {counted(account.rows, 'row')} {written}")

@@ -7,7 +7,7 @@ import typer
 
 from cloudhabit.cli.particles import SOME_FILES_SKIPPED, Output, Workers
 from cloudhabit.parallel import keep_to_one_thread, usable_cores
-from cloudhabit.terminal import say
+from cloudhabit.terminal import counted, say
 
 app = typer.Typer(no_args_is_help=True, help="Sky photos: what cloud, how much, and about how high.")
 
@@ -64,17 +64,17 @@ def _write(
     try:
         table = run.table()
     finally:
-        for notice in run.notices():
+        for notice in run.account.notices():
             say(notice)
     write_rows([table], table.schema, output, run.provenance)
-    say(f"Wrote {len(table):,} rows to {output} with {run.method.model.card.label}")
+    say(f"Wrote {counted(len(table), 'row')} to {output} with {run.method.model.card.label}")
     if flagged := len(table) - table["flag"].null_count:
-        say(f"{flagged:,} of them have no confident answer; the column `flag` says why")
+        say(f"No confident answer for {counted(flagged, 'photo')}; the column `flag` says why")
     if answer == "cover" and len(timed := table.to_pandas().dropna(subset=["time", "oktas"])) > 1:
         from cloudhabit.reports.sky import draw_days
 
         plot = output.with_name(output.stem + PLOT_SUFFIX)
         draw_days(timed, plot)
         say(f"Drew {plot}")
-    if run.errors:
+    if run.account.errors:
         raise typer.Exit(SOME_FILES_SKIPPED)

@@ -12,9 +12,8 @@ def augment(images: torch.Tensor, wanted: torch.Tensor, kind: str) -> tuple[torc
         return images, wanted
     if kind == "track":  # the satellite could as well have flown the other way
         return (images.flip(-1), wanted.flip(-1)) if torch.rand(()) < 0.5 else (images, wanted)
-    if (
-        kind == "photos" and wanted.ndim == 2
-    ):  # resampling dulls fine texture, so half of the batch is only mirrored
+    # Resampling dulls fine texture, so half of the batch is only mirrored.
+    if kind == "photos" and wanted.ndim == 2:
         whole, changed = images.float().chunk(2)
         whole[::2] = whole[::2].flip(-1)
         return torch.cat([whole, _reframe(changed, wanted, kind)[0]]), wanted

@@ -124,7 +124,7 @@ def _free_axes(recipe: Recipe) -> dict[int, str]:
 
 def to_onnx(network: torch.nn.Module, example: np.ndarray, sides: dict[int, str]) -> bytes:
     """`sides` names the input's axes, beyond the first, that may have any length."""
-    # The tracing exporter is the quicker by far, and writes no paths of this machine into the file.
+    # The tracing exporter is the quicker by far, and writes no local paths into the file.
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(

@@ -50,9 +50,8 @@ def _views(images: list[np.ndarray], count: int, seed: int) -> list[np.ndarray]:
     if not images:
         return []
     rng = np.random.default_rng(seed)
-    detail = np.array(
-        [min(*image.shape, 100) ** 3 for image in images], float
-    )  # a tiny frame has few views to give
+    # A tiny frame has few views to give.
+    detail = np.array([min(*image.shape, 100) ** 3 for image in images], float)
     views = []
     for place in rng.choice(len(images), count, p=detail / detail.sum()):
         size = np.array(images[place].shape[::-1])

@@ -32,9 +32,8 @@ class Recipe(Settings):
     weight_decay: float = Field(default=0.0, ge=0)
     schedule: Literal["halve_on_plateau", "cosine"] = "halve_on_plateau"
     weighted_sampling: bool = True  # draws every class equally often
-    real_weight: float = Field(
-        default=1.0, gt=0
-    )  # how much likelier a real picture is drawn than a simulated one
+    # How much likelier a real picture is drawn than a simulated one.
+    real_weight: float = Field(default=1.0, gt=0)
     campaign_shares: dict[str, float] = {}  # of the pictures drawn, in place of shares by class
     augment: Literal["none", "flips", "full", "photos", "skies", "track"] = "flips"
     label_smoothing: float = Field(default=0.0, ge=0, lt=1)
@@ -46,16 +45,14 @@ class Recipe(Settings):
 class Distillation(Settings):
     teacher_share: float = Field(default=0.5, ge=0, le=1)  # of a labelled picture's target
     unlabelled_share: float = Field(default=0.1, ge=0, le=0.6)  # of the pictures drawn
-    views: int = Field(
-        default=0, ge=0
-    )  # turned and cropped copies of real pictures, added to the unlabelled ones
+    # Turned and cropped copies of real pictures, added to the unlabelled ones.
+    views: int = Field(default=0, ge=0)
     foreign_share: float = Field(default=0.03, ge=0, le=0.3)
 
 
 class Probe(Settings):
     pretrained: str  # a timm vision transformer on the Hugging Face Hub
     teacher_share: float = Field(default=0.5, ge=0, le=1)  # of a picture's target
-    hints: int = Field(
-        default=128, ge=1
-    )  # principal components of its features, which the student learns too
+    # Principal components of its features, which the student learns too.
+    hints: int = Field(default=128, ge=1)
     hint_weight: float = Field(default=1.0, ge=0)

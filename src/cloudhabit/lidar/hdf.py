@@ -85,6 +85,12 @@ def open_granule(path: Path, product: str | None = None) -> Iterator[Granule]:
         raise InputError(f"{path} is damaged ({error}); download it again") from None
 
 
+def is_hdf(path: Path) -> bool:
+    """By its name too, so that a damaged download is reported and not passed over."""
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".hdf" or file.read(len(SIGNATURE)) == SIGNATURE
+
+
 def _check_whole(path: Path) -> None:
     """The library opens some files that are cut short, and crashes on others. Their index gives them away."""
     if not path.is_file():

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,8 @@ from cloudhabit.particles.run import Run
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cloudhabit.sky.run import Run as SkyRun
+
 Paths = str | os.PathLike | Iterable[str | os.PathLike]
 
 
@@ -31,7 +33,8 @@ def extract(paths: Paths, **options: Any) -> "pd.DataFrame":
     The options are `plan`'s. A file that cannot be read costs a warning, and is listed in the
     result's `attrs["errors"]`. If none can be read, `InputError` is raised.
     """
-    return _collect(plan(paths, None, **options))
+    run = plan(paths, None, **options)
+    return _collect(run, run.tables)
 
 
 def classify(
@@ -43,7 +46,8 @@ def classify(
     **options: Any,
 ) -> "pd.DataFrame":
     """As `extract`, with habits from a bundle's folder, a registry address or the bundled model."""
-    return _collect(plan(paths, open_model(model, device, fp32), **options))
+    run = plan(paths, open_model(model, device, fp32), **options)
+    return _collect(run, run.tables)
 
 
 def classify_sky(
@@ -53,13 +57,7 @@ def classify_sky(
     from cloudhabit.ops.sky import plan_sky
 
     run = plan_sky(_paths(paths), answer, model)
-    try:
-        table = run.table().to_pandas()
-    finally:
-        for notice in run.notices():
-            warnings.warn(notice, stacklevel=2)
-    table.attrs = run.provenance()
-    return table
+    return _collect(run, lambda: [run.table()])
 
 
 def plan(
@@ -103,9 +101,9 @@ def _paths(paths: Paths) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
 
 
-def _collect(run: Run) -> "pd.DataFrame":
+def _collect(run: "Run | SkyRun", tables: Callable[[], Iterable[pa.Table]]) -> "pd.DataFrame":
     try:
-        table = pa.concat_tables(run.tables()).to_pandas()
+        table = pa.concat_tables(tables()).to_pandas()
     finally:
         for notice in run.account.notices():
             warnings.warn(notice, stacklevel=3)

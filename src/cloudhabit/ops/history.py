@@ -6,7 +6,7 @@ from cloudhabit.learning.records import RECORD_FILE, Record
 from cloudhabit.ops import layout
 from cloudhabit.ops.params import Params
 from cloudhabit.ops.store import Store, reporting_faults
-from cloudhabit.ops.tracking import Entry, log_entry, score_metrics, training_entry
+from cloudhabit.ops.tracking import Entry, baseline_entry, log_entry, training_entry
 
 
 def log_pipeline(store: Store, params: Params) -> dict[str, str]:
@@ -21,8 +21,7 @@ def log_pipeline(store: Store, params: Params) -> dict[str, str]:
             runs[name] = log_entry(store, experiment, training_entry(name, record, tags, files))
         data = {"data_hash": record.data.hash}
         for name, scores in json.loads(layout.BASELINES.read_bytes()).items():
-            origins = {f"{split}_data": each["data"] for split, each in scores.items()}
-            log_entry(store, experiment, Entry(name, data, score_metrics(scores), tags=tags | origins))
+            log_entry(store, experiment, baseline_entry(name, scores, record.data.hash, tags))
         outcome = {"winner": metrics["winner"], "runs": ",".join(runs[name] for name in params.networks)}
         files = [path for path in layout.COMPARISON.iterdir() if path.is_file()]
         summary = {

@@ -14,9 +14,8 @@ from cloudhabit.ops.store import Store, open_store, reporting_faults
 
 CHAMPION = "champion"
 SUCCESSION = "champions"  # a registered model's tag: the versions that a rollback steps back through
-WITHDRAWN = (
-    "withdrawn"  # a version's tag: a person took the alias from it, so the pipeline must not give it back
-)
+# A version's tag: a person took the alias from it, so the pipeline must not give it back.
+WITHDRAWN = "withdrawn"
 ADDRESS = re.compile(r"models:/(?P<name>[\w.-]+)(@(?P<alias>[\w-]+)|/(?P<number>\d+))")
 
 

@@ -43,7 +43,7 @@ def training_entry(name: str, record: Record, tags: Mapping[str, str], files: Se
         "data_hash": record.data.hash,
         "trained_on": record.data.origin,
         "device": record.device,
-    } | {f"{split}_data": each["data"] for split, each in record.scores.items()}
+    } | _origins(record.scores)
     costs = record.model_dump(
         include={"parameters", "train_seconds", "predictions_per_second", "temperature"}
     )
@@ -51,6 +51,14 @@ def training_entry(name: str, record: Record, tags: Mapping[str, str], files: Se
     return Entry(
         name, parameters, score_metrics(record.scores) | costs, record.history, own_tags | dict(tags), files
     )
+
+
+def baseline_entry(name: str, scores: Mapping[str, Scores], data_hash: str, tags: Mapping[str, str]) -> Entry:
+    return Entry(name, {"data_hash": data_hash}, score_metrics(scores), tags=_origins(scores) | dict(tags))
+
+
+def _origins(scores: Mapping[str, Scores]) -> dict[str, str]:
+    return {f"{split}_data": each["data"] for split, each in scores.items()}
 
 
 def log_entry(store: Store, experiment: str, entry: Entry) -> str:

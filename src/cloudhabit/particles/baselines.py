@@ -22,9 +22,8 @@ CLUSTERS_PER_CLASS = 4
 def score_baselines(dataset: Dataset) -> dict[str, dict[str, Scores]]:
     """Scores by baseline and split."""
     train = dataset.split("train")
-    train = train.take(train.is_real).sample(MAX_OF_EACH_ORIGIN) + train.take(~train.is_real).sample(
-        MAX_OF_EACH_ORIGIN
-    )
+    real, simulated = train.take(train.is_real), train.take(~train.is_real)
+    train = real.sample(MAX_OF_EACH_ORIGIN) + simulated.sample(MAX_OF_EACH_ORIGIN)
     scaler = make_pipeline(SimpleImputer(add_indicator=True, keep_empty_features=True), StandardScaler())
     features = scaler.fit_transform(_features(_measures(train)))
     svm = SVC(C=10, class_weight="balanced").fit(features, train.targets)

@@ -1,13 +1,13 @@
 """A whole run: parts in, rows out, in order, with an account of what was left out."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import PurePath
 
 import pyarrow as pa
 
+from cloudhabit.accounts import Account
 from cloudhabit.particles.clock.times import FrameTime, continue_exposure
 from cloudhabit.particles.journal import Journal
 from cloudhabit.particles.rows import Method, Outcome, work_on
@@ -20,21 +20,6 @@ TABLE_ROWS = 2048
 
 # Does as `map` does, in this process, on several cores or on a cluster.
 Mapper = Callable[[Callable[[list[Part]], list[Outcome]], Iterable[list[Part]]], Iterable[list[Outcome]]]
-
-
-@dataclass
-class Account:
-    """Filled in as a run goes."""
-
-    rows: int = 0
-    errors: list[dict[str, str]] = field(default_factory=list)  # source and error
-    repeats: list[dict[str, str]] = field(default_factory=list)  # source and the one that it repeats
-    warnings: list[str] = field(default_factory=list)
-
-    def notices(self) -> Iterator[str]:
-        yield from (f"Skipped {each['source']}: {each['error']}" for each in self.errors)
-        yield from (f"Counted once: {each['source']} repeats {each['repeats']}" for each in self.repeats)
-        yield from self.warnings
 
 
 def run_batch(

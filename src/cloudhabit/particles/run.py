@@ -8,9 +8,10 @@ from typing import Any
 import pyarrow as pa
 
 from cloudhabit import __version__
+from cloudhabit.accounts import Account
 from cloudhabit.errors import InputError
 from cloudhabit.files import list_files
-from cloudhabit.particles.batch import Account, Mapper, run_batch
+from cloudhabit.particles.batch import Mapper, run_batch
 from cloudhabit.particles.columns import TABLE_FORMAT
 from cloudhabit.particles.flight import Flight
 from cloudhabit.particles.journal import Journal

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cloudhabit.accounts import Account
 from cloudhabit.errors import InputError
 from cloudhabit.files import remove_drafts
-from cloudhabit.particles.batch import Account
 from cloudhabit.particles.journal import Journal, open_journal
 from cloudhabit.particles.run import Run
 from cloudhabit.particles.sources import read_files

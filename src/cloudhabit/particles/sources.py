@@ -16,11 +16,11 @@ from itertools import pairwise
 from pathlib import Path, PurePath
 from typing import IO
 
+from cloudhabit.archives import Member, reporting_damage, tar_members, zip_members
 from cloudhabit.errors import InputError
 from cloudhabit.files import is_clutter, is_companion, printable
-from cloudhabit.particles import containers
-from cloudhabit.particles.containers import Member
 from cloudhabit.particles.frames import Frame, frames_in_image
+from cloudhabit.particles.pdfs import pdf_members
 from cloudhabit.particles.roi import looks_like_roi, read_roi
 
 MAX_IMAGE_BYTES = 64 * 2**20
@@ -70,7 +70,7 @@ def read_file(path: Path) -> Iterator[Part]:
 def read_stream(open_file: Callable[[], IO[bytes]], origin: Part, depth: int = 0) -> Iterator[Part]:
     """Never raises for a bad file: the fault is its last part."""
     try:
-        with containers.reporting_damage(), open_file() as file:
+        with reporting_damage(), open_file() as file:
             head = file.read(HEAD_BYTES)
             file.seek(0)
             reader = next((reader for matches, reader in READERS if matches(head)), _read_image)
@@ -120,7 +120,7 @@ def _seeking_quickly(file: IO[bytes], depth: int) -> Iterator[IO[bytes]]:
 
 def _read_pdf(file: IO[bytes], origin: Part, depth: int) -> Iterator[Part]:
     with _seeking_quickly(file, depth) as quick:
-        for page, member in enumerate(containers.pdf_members(quick), 1):
+        for page, member in enumerate(pdf_members(quick), 1):
             yield from read_stream(member.open, replace(origin, page=page), depth + 1)
 
 
@@ -147,8 +147,8 @@ def _is_tar(head: bytes) -> bool:
 READERS: tuple[tuple[Callable[[bytes], bool], Callable[[IO[bytes], Part, int], Iterator[Part]]], ...] = (
     (lambda head: head.startswith(b"\x89PNG"), _read_image),
     (lambda head: head.startswith(b"%PDF"), _read_pdf),
-    (lambda head: head.startswith(b"PK"), partial(_read_archive, containers.zip_members)),
-    (_is_tar, partial(_read_archive, containers.tar_members)),
+    (lambda head: head.startswith(b"PK"), partial(_read_archive, zip_members)),
+    (_is_tar, partial(_read_archive, tar_members)),
     (looks_like_roi, _read_raw),
 )
 

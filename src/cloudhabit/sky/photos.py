@@ -43,9 +43,8 @@ def read_photo(data: bytes, name: str = "") -> Photo:
         exif, (width, height) = image.getexif(), image.size
         settings, scale = exif.get_ifd(ExifTags.IFD.Exif), min(WORKING_SIDE / max(image.size), 1)
         image.draft(None, _scaled(image.size, scale))  # a large JPEG then decodes at a fraction of its size
-        if (
-            exif.get(ExifTags.Base.Orientation) in ON_ITS_SIDE and image.format != "TIFF"
-        ):  # Pillow turns a TIFF
+        # Pillow has turned a TIFF's size already.
+        if exif.get(ExifTags.Base.Orientation) in ON_ITS_SIDE and image.format != "TIFF":
             width, height = height, width
         ImageOps.exif_transpose(image, in_place=True)
         colours = cv2.resize(_colours(image), _scaled((width, height), scale), interpolation=cv2.INTER_AREA)

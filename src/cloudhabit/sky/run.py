@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from cloudhabit import __version__
+from cloudhabit.accounts import Account
 from cloudhabit.errors import InputError
 from cloudhabit.files import list_files, printable, replacing
 from cloudhabit.parallel import ordered_map
@@ -27,7 +28,7 @@ class Run:
     method: Method
     masks: Path | None = None
     workers: int = 1
-    errors: list[dict[str, str]] = field(default_factory=list)  # source and error
+    account: Account = field(default_factory=Account)
 
     def files(self) -> list[Path]:
         """Each photo once. What an earlier run wrote is no photo."""
@@ -49,7 +50,7 @@ class Run:
         answers = ordered_map(partial(_answer, self.method), files, self.workers)
         for file, answer in zip(progress(files), answers, strict=True):
             if isinstance(answer, InputError):
-                self.errors.append({"source": printable(file), "error": str(answer)})
+                self.account.errors.append({"source": printable(file), "error": str(answer)})
                 continue
             if self.masks and answer.mask and answer.overlay:
                 stem = _free_stem(file.stem, taken)
@@ -61,9 +62,6 @@ class Run:
             raise InputError(f"Found no usable photo in {', '.join(map(str, self.paths[:3]))}")
         return pa.Table.from_pylist(rows, schema_for(self.method.model.card.task))
 
-    def notices(self) -> list[str]:
-        return [f"Skipped {each['source']}: {each['error']}" for each in self.errors]
-
     def provenance(self) -> dict[str, Any]:
         card = self.method.model.card
         return {
@@ -71,7 +69,7 @@ class Run:
             "cloudhabit_version": __version__,
             "inputs": list(map(printable, self.paths)),
             "model": {"name": card.label, "trained_on": card.data.origin},
-            "errors": self.errors,
+            "errors": self.account.errors,
         }
 
 

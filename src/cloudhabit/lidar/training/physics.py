@@ -99,16 +99,14 @@ def _optics(words: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         kind, phase, subtype = (
             int(FIELDS[name].of(layer)) for name in ("feature_type", "phase", "cloud_subtype")
         )
-        table, key = {CLOUD: (CLOUDS, phase), AEROSOL: (AEROSOLS, subtype), STRATOSPHERIC: (PLUMES, subtype)}[
-            kind
-        ]
+        table = {CLOUD: CLOUDS, AEROSOL: AEROSOLS, STRATOSPHERIC: PLUMES}[kind]
+        key = phase if kind == CLOUD else subtype
         spans = np.log(astuple(table.get(key) or next(iter(table.values()))))
         inside = layers == layer
         optics[:, inside] = np.exp(rng.uniform(*spans.T))[:, None]
         if kind == CLOUD:
-            texture = 0.45 * smooth_noise(rng, words.shape, (30, 14)) + 0.35 * smooth_noise(
-                rng, words.shape, (200, 60)
-            )
+            texture = 0.45 * smooth_noise(rng, words.shape, (30, 14))
+            texture += 0.35 * smooth_noise(rng, words.shape, (200, 60))
             fading = cv2.blur(inside.astype(np.float32), (9, 15) if phase == ICE else (3, 1)) ** 2
             optics[0, inside] *= DENSE.get(subtype, 1) * (np.exp(texture) * fading)[inside]
             optics[0, inside] += np.exp(spans[0, 0]) / 3

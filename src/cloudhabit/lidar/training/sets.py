@@ -13,7 +13,7 @@ from cloudhabit.learning.datasets import Dataset
 from cloudhabit.learning.splits import SPLITS, assign_splits, read_ledger, write_ledger
 from cloudhabit.lidar.curtains import curtain_of, has_data
 from cloudhabit.lidar.flags import on_all_levels
-from cloudhabit.lidar.hdf import LEVEL_1B, MASK, open_granule
+from cloudhabit.lidar.hdf import LEVEL_1B, MASK, is_hdf, open_granule
 from cloudhabit.lidar.level1b import pair, read_level1b
 from cloudhabit.lidar.masks import read_mask, version_of
 from cloudhabit.lidar.targets import classes_of, truth_in
@@ -38,7 +38,7 @@ class Entry:
 def catalogue(folder: Path, product: str) -> list[Entry]:
     """The folder's files of one product. Of several that cover one time, the latest version."""
     entries = []
-    for path in (each for each in files_under(folder) if each.suffix.lower() == ".hdf"):
+    for path in filter(is_hdf, files_under(folder)):
         with open_granule(path) as granule:
             if granule.product == product:
                 times, night = granule.read("Profile_Time"), granule.read("Day_Night_Flag").mean() > 0.5

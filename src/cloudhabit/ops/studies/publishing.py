@@ -9,7 +9,7 @@ from cloudhabit.ops.registry import open_registry
 from cloudhabit.ops.release import hear, release
 from cloudhabit.ops.store import reporting_faults
 from cloudhabit.ops.studies.params import Study
-from cloudhabit.ops.tracking import Entry, log_entry, score_metrics, training_entry
+from cloudhabit.ops.tracking import Entry, baseline_entry, log_entry, training_entry
 from cloudhabit.reports.study import write_study
 
 
@@ -22,17 +22,13 @@ def publish(study: Study) -> None:
     write_study(
         study.plan.name, records, baselines, study.plan.release, dataset.classes, study.smoke_test, page
     )
-    registry, tags = (
-        open_registry(create=True),
-        {"profile": study.profile, "smoke_test": str(study.smoke_test)},
-    )
+    registry = open_registry(create=True)
+    tags = {"profile": study.profile, "smoke_test": str(study.smoke_test)}
     entries = [
         training_entry(name, each, tags, [study.run(name) / RECORD_FILE]) for name, each in records.items()
     ]
     data = {"data_hash": dataset.describe().hash}
-    for name, scores in baselines.items():
-        origins = {f"{split}_data": each["data"] for split, each in scores.items()}
-        entries.append(Entry(name, data, score_metrics(scores), tags=tags | origins))
+    entries += [baseline_entry(name, scores, data["data_hash"], tags) for name, scores in baselines.items()]
     with reporting_faults():
         runs = {entry.name: log_entry(registry.store, study.plan.name, entry) for entry in entries}
         summary = Entry("comparison", data | {"runs": ",".join(runs.values())}, tags=tags, files=[page])

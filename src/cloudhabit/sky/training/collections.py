@@ -1,6 +1,5 @@
 """Reading the public collections as they come. To add one with masks, give it a line in `MASKED`."""
 
-import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
@@ -9,6 +8,7 @@ from pathlib import Path, PurePath
 import cv2
 import numpy as np
 
+from cloudhabit.archives import reporting_damage, zip_members
 from cloudhabit.errors import InputError
 from cloudhabit.files import files_under, is_clutter, is_companion, list_files
 from cloudhabit.sky.cover import MASK_VALUES, NOT_SKY, SKY, THICK, THIN
@@ -125,12 +125,12 @@ def _files(folder: Path) -> Iterator[tuple[PurePath, bytes]]:
         yield from ((PurePath(file.relative_to(folder)), file.read_bytes()) for file in files_under(folder))
     elif (zipped := folder.with_suffix(".zip")).is_file():
         try:
-            with zipfile.ZipFile(zipped) as archive:
-                for entry in archive.infolist():
-                    if not entry.is_dir() and not is_clutter(PurePath(entry.filename)):
-                        yield PurePath(entry.filename), archive.read(entry)
-        except zipfile.BadZipFile as error:
-            raise InputError(f"{zipped} is damaged or cut short ({error}); copy it again") from None
+            with reporting_damage(), zipped.open("rb") as file:
+                for member in zip_members(file):
+                    if not is_clutter(path := PurePath(member.name)):
+                        yield path, member.open().read()
+        except InputError as fault:
+            raise InputError(f"{zipped}: {fault}") from None
 
 
 def _photo(content: bytes, path: PurePath) -> Photo:

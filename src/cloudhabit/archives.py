@@ -1,4 +1,4 @@
-"""Files that hold other files: zip and tar archives, and PDFs of sheets."""
+"""Reading zip and tar archives in place, with their limits checked first."""
 
 import io
 import lzma
@@ -6,7 +6,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
@@ -14,7 +14,6 @@ from typing import IO
 
 from cloudhabit.errors import InputError
 from cloudhabit.files import natural_order
-from cloudhabit.particles.pictures import MAX_PIXELS
 
 MAX_MEMBERS = 2_000_000
 # Raw files and BMP sheets shrink about 20 times at most. Only a bomb unpacks to far more.
@@ -85,7 +84,9 @@ def _check_size(members: int, unpacked: int, allowance: int) -> None:
     if members > MAX_MEMBERS:
         raise InputError(f"the archive holds over {MAX_MEMBERS:,} files; split it")
     if unpacked > allowance:
-        raise InputError(f"the archive unpacks to over {MAX_EXPANSION} times its size, which sheets never do")
+        raise InputError(
+            f"the archive unpacks to over {MAX_EXPANSION} times its size, which pictures never do"
+        )
 
 
 def _inside(name: str) -> str:
@@ -95,33 +96,3 @@ def _inside(name: str) -> str:
             f"the archive's member '{name}' points outside it; pack it again with relative names"
         )
     return str(path)
-
-
-def pdf_members(file: IO[bytes]) -> Iterator[Member]:
-    """The pictures that a PDF embeds, pixel for pixel. Drawing its pages would resample them."""
-    import pypdfium2 as pdfium  # slow to import, and seldom needed
-
-    def as_file(pictures: list) -> IO[bytes]:
-        if len(pictures) != 1:
-            raise InputError(
-                f"the page holds {len(pictures)} pictures, not one sheet; export the sheets as PNG"
-            )
-        width, height = pictures[0].get_px_size()
-        if width * height > MAX_PIXELS:
-            raise InputError(f"the picture has over {MAX_PIXELS:,} pixels, far more than a sheet")
-        buffer = io.BytesIO()
-        try:
-            pictures[0].get_bitmap().to_pil().save(buffer, "BMP")
-        except pdfium.PdfiumError as error:
-            raise InputError(f"the page's picture is damaged ({error}); copy the file again") from None
-        buffer.seek(0)
-        return buffer
-
-    try:
-        with closing(pdfium.PdfDocument(file)) as document:
-            for index in range(len(document)):
-                with closing(document[index]) as page:
-                    pictures = list(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
-                    yield Member(f"page {index + 1}", partial(as_file, pictures))
-    except pdfium.PdfiumError as error:
-        raise InputError(f"the PDF is damaged or locked ({error}); copy it again") from None
