@@ -23,39 +23,45 @@ from cloudhabit.sky.rows import Method
 from cloudhabit.sky.training.collections import read_masked
 from cloudhabit.sky.training.sets import cover_set, genus_set
 
+HYTA_RECIPE = {
+    "network": "unet",
+    "preprocessing": "stretch_photo",
+    "image_size": 128,
+    "augment": "none",
+    "epochs": 1,
+    "samples_per_epoch": 1600,
+    "batch_size": 8,
+    "optimizer": "muon",
+    "learning_rate": 0.005,
+    "schedule": "cosine",
+}
+
 
 def hyta(data):
-    """Dev et al.'s protocol: 128 px, no augmentation, and ten random 80:20 splits."""
+    """Dev et al.'s protocol: 128 px, no augmentation, and ten random splits of 25 and 7 photos."""
     from cloudhabit.learning.recipe import Recipe
     from cloudhabit.learning.training import lesson_from, predict, train
 
     samples = list(read_masked(data, "hyta"))
-    photos, errors = cover_set(samples, [{}] * len(samples), 128), []
-    usual = {
-        "epochs": 1,
-        "samples_per_epoch": 1600,
-        "batch_size": 8,
-        "learning_rate": 0.005,
-        "augment": "none",
-    }
+    photos = cover_set(samples, [{}] * len(samples), 128)
     changes = dict(setting.split("=") for setting in sys.argv[3:])
-    fixed = {"network": "unet", "preprocessing": "stretch_photo", "optimizer": "muon", "schedule": "cosine"}
-    recipe = Recipe(image_size=128, **fixed, **usual | changes)
-    for seed in range(10):
-        held, learnt = map(photos.take, np.split(np.random.default_rng(seed).permutation(len(photos)), [6]))
+    recipe = Recipe(**HYTA_RECIPE | changes)
+
+    def errors(learnt, held):
+        """For each photo and label, the share of its pixels that is missed; NaN if it has none."""
         network = train(lesson_from(learnt, recipe), learnt.sample(2), recipe).network
         shares = softmax(predict(network, held.images, recipe)[:, : THICK + 1])
-        answer = np.digitize(shares[:, THIN] / 2 + shares[:, THICK], (0.3, 0.6))
-        pairs = [(np.array(held.masks) == 1 << k, answer == k) for k in range(3)]
-        errors.append(
-            [
-                [(true & ~ours).sum() / true.sum(), np.mean(true != ours), np.mean(true & ~ours)]
-                for true, ours in pairs
-            ]
-        )
-    titles = ("missed, of the label's pixels", "missed or false, of all pixels", "missed, of all pixels")
-    for title, row in zip(titles, 100 * np.nanmean(errors, axis=0).T, strict=True):
-        print(f"{title}: sky {row[0]:.1f} %, thin {row[1]:.1f} %, thick {row[2]:.1f} %")
+        answers = np.digitize(shares[:, THIN] / 2 + shares[:, THICK], (0.3, 0.6))
+        return [
+            [np.mean(answer[mask == 1 << k] != k) if (mask == 1 << k).any() else np.nan for k in range(3)]
+            for answer, mask in zip(answers, held.masks, strict=True)
+        ]
+
+    orders = [np.random.default_rng(seed).permutation(len(photos)) for seed in range(10)]
+    unseen = np.vstack([errors(photos.take(order[7:]), photos.take(order[:7])) for order in orders])
+    for title, table in {"unseen photos": unseen, "photos that it learnt": errors(photos, photos)}.items():
+        sky, thin, thick = 100 * np.nanmean(table, axis=0)
+        print(f"missed on {title}: sky {sky:.1f} %, thin {thin:.1f} %, thick {thick:.1f} %")
 
 
 def leakage(data):
