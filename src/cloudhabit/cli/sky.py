@@ -62,7 +62,7 @@ def _write(
 
     run = plan_sky(photos, answer, model, workers=workers or usable_cores(), **options)
     try:
-        table = run.table()
+        (table,) = run.tables()
     finally:
         for notice in run.account.notices():
             say(notice)

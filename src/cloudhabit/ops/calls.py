@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,8 +33,7 @@ def extract(paths: Paths, **options: Any) -> "pd.DataFrame":
     The options are `plan`'s. A file that cannot be read costs a warning, and is listed in the
     result's `attrs["errors"]`. If none can be read, `InputError` is raised.
     """
-    run = plan(paths, None, **options)
-    return _collect(run, run.tables)
+    return _collect(plan(paths, None, **options))
 
 
 def classify(
@@ -46,8 +45,7 @@ def classify(
     **options: Any,
 ) -> "pd.DataFrame":
     """As `extract`, with habits from a bundle's folder, a registry address or the bundled model."""
-    run = plan(paths, open_model(model, device, fp32), **options)
-    return _collect(run, run.tables)
+    return _collect(plan(paths, open_model(model, device, fp32), **options))
 
 
 def classify_sky(
@@ -56,8 +54,7 @@ def classify_sky(
     """One row for each photo, with its `genus`, its `cover` or its `type`. Bad files go as in `extract`."""
     from cloudhabit.ops.sky import plan_sky
 
-    run = plan_sky(_paths(paths), answer, model)
-    return _collect(run, lambda: [run.table()])
+    return _collect(plan_sky(_paths(paths), answer, model))
 
 
 def plan(
@@ -101,9 +98,9 @@ def _paths(paths: Paths) -> list[Path]:
     return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
 
 
-def _collect(run: "Run | SkyRun", tables: Callable[[], Iterable[pa.Table]]) -> "pd.DataFrame":
+def _collect(run: "Run | SkyRun") -> "pd.DataFrame":
     try:
-        table = pa.concat_tables(tables()).to_pandas()
+        table = pa.concat_tables(run.tables()).to_pandas()
     finally:
         for notice in run.account.notices():
             warnings.warn(notice, stacklevel=3)

@@ -1,6 +1,6 @@
 """One call of `sky genus`, `sky cover` or `sky type`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -44,7 +44,8 @@ class Run:
             raise InputError(f"{self.masks} holds photos, which masks could overwrite; name another folder")
         return [file for real, file in unique.items() if not real.is_relative_to(masks)]
 
-    def table(self) -> pa.Table:
+    def tables(self) -> Iterator[pa.Table]:
+        """One table, with all the rows."""
         files, rows = self.files(), []
         taken: set[str] = set()
         answers = ordered_map(partial(_answer, self.method), files, self.workers)
@@ -60,7 +61,7 @@ class Run:
             rows.append(answer.row)
         if not rows:
             raise InputError(f"Found no usable photo in {', '.join(map(str, self.paths[:3]))}")
-        return pa.Table.from_pylist(rows, schema_for(self.method.model.card.task))
+        yield pa.Table.from_pylist(rows, schema_for(self.method.model.card.task))
 
     def provenance(self) -> dict[str, Any]:
         card = self.method.model.card
