@@ -15,7 +15,7 @@ from cloudhabit.lidar.training.generator import Scene
 from cloudhabit.lidar.training.physics import noise_alone, observe
 from cloudhabit.lidar.training.sets import curtain_set, find_pairs
 from cloudhabit.lidar.training.simulation import scene_in, write_generated, write_pair
-from cloudhabit.models.curtains import channel, locate, located_features
+from cloudhabit.models.curtains import SURFACE_KM, channel, locate, located_features
 
 SHARES = {"train": 0.7, "validation": 0.1, "gate": 0.1, "test": 0.1}
 
@@ -68,9 +68,12 @@ def test_channels_keep_the_signal_and_features_are_located(granule):
     )
     found = locate(curtain)[33:578]
     assert found[types == CLEAR].mean() < 0.1 < 0.6 < found[types == CLOUD].mean()
-    assert (
-        len(np.unique(located_features(curtain, 0)[:, 450], axis=0)) < 583 // 4
-    )  # a layer's cells share a row
+    features = located_features(curtain, 0)[:, 450]
+    assert len(np.unique(features, axis=0)) < 583 // 4
+    # The statistics change exactly where a layer, or the ground's echo, begins or ends.
+    zones = np.digitize(channel(curtain, "height")[:, 450], SURFACE_KM)
+    edges = np.diff(locate(curtain)[:, 450]) | (np.diff(zones) != 0)
+    assert np.array_equal(np.diff(features, axis=0).any(axis=1), edges)
 
 
 def test_tiles_are_split_by_granule(tmp_path):
