@@ -8,7 +8,7 @@ export MLFLOW_DISABLE_TELEMETRY := true
 export MLFLOW_MODEL_CATALOG_URI :=
 
 INSTALLED := .venv/.installed
-WEB_RUNTIME := src/cloudhabit/api/static/onnxruntime-web
+WEB_RUNTIME := src/cloudhabit/service/static/onnxruntime-web
 
 .PHONY: run test lint serve mlflow install pins dist bento bundled bundled-sky web-runtime check-wheel
 
@@ -29,8 +29,6 @@ lint: $(INSTALLED)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	.venv/bin/mypy pipelines/sky/stages
-	.venv/bin/mypy pipelines/lidar/stages
 	.venv/bin/lint-imports
 
 serve: $(INSTALLED)
@@ -50,7 +48,7 @@ dist: $(INSTALLED)
 	.venv/bin/cloudhabit retrain --labels labels
 	rm -rf dist
 	.venv/bin/python -m pip wheel --quiet --no-deps --wheel-dir dist .
-	tar -czf dist/model.tar.gz -C build/bundles network fast
+	tar -czf dist/model.tar.gz -C build/habit/bundles network fast
 	cp results/summary.md dist/gate.md
 
 bento: $(INSTALLED)
@@ -62,16 +60,16 @@ bundled: $(INSTALLED)
 	test -d build/bundled || .venv/bin/cloudhabit init build/bundled --campaigns '$(SHEETS)' --labels labels
 	sed 's/^profile: .*/profile: standard/' params.yaml > build/bundled/params.yaml
 	cp labels/cpi.csv build/bundled/data/labels/
-	cd build/bundled && dvc repro distil
-	cd build/bundled/build/bundles/fast && cp card.json *.onnx '$(CURDIR)/src/cloudhabit/models/bundled/habit/'
+	cd build/bundled && dvc repro bundle_fast
+	cd build/bundled/build/habit/bundles/fast && cp card.json *.onnx '$(CURDIR)/src/cloudhabit/models/bundled/habit/'
 
 # The same for the sky models, from SKIES, the folder of collections that docs/sky.md describes.
 bundled-sky: $(INSTALLED)
 	test -d build/sky || .venv/bin/cloudhabit init build/sky --instrument sky --data '$(SKIES)'
-	cd build/sky && dvc repro evaluate sky_type
-	for study in genus cover type; do \
-		cp build/sky/build/$$study/bundle/card.json build/sky/build/$$study/bundle/model.onnx \
-			src/cloudhabit/models/bundled/sky-$$study/; \
+	cd build/sky && dvc repro evaluate bundle
+	for task in genus cover type; do \
+		cp build/sky/build/$$task/bundles/network/card.json build/sky/build/$$task/bundles/network/model.onnx \
+			src/cloudhabit/models/bundled/sky-$$task/; \
 	done
 
 # Fetches Microsoft's browser runtime, which the sky page is served with.

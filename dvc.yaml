@@ -1,45 +1,59 @@
-# build/code/<stage>.json stands for the stage's script and for the library code that it imports.
 stages:
-  fingerprint:
-    desc: Hash the code of each stage
-    cmd: python stages/fingerprint.py
-    always_changed: true
-    outs:
-      - build/code: {cache: false}
-
   extract:
     desc: Cut out, time and measure every frame
     cmd: python stages/extract.py
-    deps: [build/code/extract.json, data/campaigns]
+    deps:
+      - data/campaigns
+      - stages/extract.py
+      - src/cloudhabit/core
+      - src/cloudhabit/particles
+      - src/cloudhabit/pipeline/campaigns.py
     params: [extract]
     outs: [build/frames.parquet]
 
   validate:
     desc: Check the frames with Great Expectations
     cmd: python stages/validate.py
-    deps: [build/code/validate.json, build/frames.parquet]
+    deps:
+      - build/frames.parquet
+      - gx/expectations/frames.json
+      - stages/validate.py
+      - src/cloudhabit/core/pages
+      - src/cloudhabit/mlops/validation
+      - src/cloudhabit/pipeline/campaigns.py
     outs: [results/frames-check.html]
 
   simulate:
     desc: Make particles of every habit
-    cmd: python stages/simulate.py
-    deps: [build/code/simulate.json]
+    cmd: python stages/simulate.py habit
+    deps:
+      - stages/simulate.py
+      - src/cloudhabit/ml/data
+      - src/cloudhabit/particles/probes
+      - src/cloudhabit/particles/training/sets.py
     params: [labels.classes, "profiles.${profile}.simulate"]
-    outs: [build/simulated.parquet, build/foreign.parquet]
+    outs: [build/habit/simulated.parquet, build/habit/foreign.parquet]
 
   dataset:
     desc: Join labels to frames, split them, and check the result
-    cmd: python stages/dataset.py
+    cmd: python stages/dataset.py habit
     deps:
-      - build/code/dataset.json
       - build/frames.parquet
-      - build/simulated.parquet
+      - build/habit/simulated.parquet
       - data/labels
+      - gx/expectations/classes.json
+      - gx/expectations/labels.json
       - results/frames-check.html
+      - stages/dataset.py
+      - src/cloudhabit/core
+      - src/cloudhabit/particles
+      - src/cloudhabit/ml/data
+      - src/cloudhabit/mlops/validation
+      - src/cloudhabit/pipeline/data.py
     params: [labels, "profiles.${profile}.max_unlabelled"]
     outs:
-      - build/labelled.parquet
-      - build/unlabelled.parquet
+      - build/habit/dataset.parquet
+      - build/habit/unlabelled.parquet
       - results/labels-check.html
       - splits.csv: {cache: false, persist: true}
 
@@ -47,54 +61,116 @@ stages:
     desc: Train one of the paper's networks
     matrix:
       network: ${networks}
-    cmd: python stages/train.py ${item.network}
-    deps: [build/code/train.json, build/labelled.parquet]
+    cmd: python stages/train.py habit ${item.network}
+    deps:
+      - build/habit/dataset.parquet
+      - stages/train.py
+      - src/cloudhabit/ml/data
+      - src/cloudhabit/ml/metrics.py
+      - src/cloudhabit/ml/networks
+      - src/cloudhabit/ml/recipe.py
+      - src/cloudhabit/ml/training
+      - src/cloudhabit/mlops/params.py
+      - src/cloudhabit/models
+      - src/cloudhabit/particles/instrument.py
+      - src/cloudhabit/particles/preprocessing.py
+      - src/cloudhabit/particles/training/augmentation.py
+      - src/cloudhabit/pipeline/training.py
     params: [recipe, "profiles.${profile}.train", "profiles.${profile}.budgets.${item.network}"]
-    outs: ["build/networks/${item.network}"]
+    outs: ["build/habit/runs/${item.network}"]
 
   bundle:
     desc: Export the network that is to be released
-    cmd: python stages/bundle.py
-    deps: [build/code/bundle.json, build/labelled.parquet, "build/networks/${release.network}"]
+    cmd: python stages/bundle.py habit network
+    deps:
+      - build/habit/dataset.parquet
+      - build/habit/runs/${release.network}
+      - stages/bundle.py
+      - src/cloudhabit/ml
+      - src/cloudhabit/models
+      - src/cloudhabit/particles/instrument.py
+      - src/cloudhabit/particles/preprocessing.py
+      - src/cloudhabit/pipeline/training.py
     params: [release]
-    outs: [build/bundles/network]
+    outs: [build/habit/bundles/network]
 
   teach:
-    desc: Train the teacher
-    cmd: python stages/teach.py
-    deps: [build/code/teach.json, build/labelled.parquet]
-    params: [recipe, "profiles.${profile}.teacher"]
-    outs: [build/teacher]
+    desc: Train the teacher, and keep its answers
+    cmd: python stages/teach.py habit
+    deps:
+      - build/habit/dataset.parquet
+      - build/habit/unlabelled.parquet
+      - stages/teach.py
+      - src/cloudhabit/ml/data
+      - src/cloudhabit/ml/metrics.py
+      - src/cloudhabit/ml/networks
+      - src/cloudhabit/ml/recipe.py
+      - src/cloudhabit/ml/training
+      - src/cloudhabit/mlops/params.py
+      - src/cloudhabit/models
+      - src/cloudhabit/particles/instrument.py
+      - src/cloudhabit/particles/preprocessing.py
+      - src/cloudhabit/particles/training/augmentation.py
+      - src/cloudhabit/pipeline/training.py
+    params: [recipe, "profiles.${profile}.teacher", "profiles.${profile}.distil"]
+    outs: [build/habit/runs/teacher]
 
   distil:
     desc: Train the fast model on the teacher's answers
-    cmd: python stages/distil.py
+    cmd: python stages/distil.py habit student
     deps:
-      - build/code/distil.json
-      - build/foreign.parquet
-      - build/labelled.parquet
-      - build/teacher
-      - build/unlabelled.parquet
-    params: [recipe, release.prefix, "profiles.${profile}.student", "profiles.${profile}.distil"]
-    outs: [build/student, build/bundles/fast]
+      - build/habit/dataset.parquet
+      - build/habit/foreign.parquet
+      - build/habit/runs/teacher
+      - build/habit/unlabelled.parquet
+      - stages/distil.py
+      - src/cloudhabit/ml/data
+      - src/cloudhabit/ml/metrics.py
+      - src/cloudhabit/ml/networks
+      - src/cloudhabit/ml/recipe.py
+      - src/cloudhabit/ml/training
+      - src/cloudhabit/mlops/params.py
+      - src/cloudhabit/models
+      - src/cloudhabit/particles/instrument.py
+      - src/cloudhabit/particles/preprocessing.py
+      - src/cloudhabit/particles/training/augmentation.py
+      - src/cloudhabit/pipeline/training.py
+    params: [recipe, "profiles.${profile}.student", "profiles.${profile}.distil"]
+    outs: [build/habit/runs/student]
+
+  bundle_fast:
+    desc: Export the fast model
+    cmd: python stages/bundle.py habit fast
+    deps:
+      - build/habit/dataset.parquet
+      - build/habit/runs/student
+      - stages/bundle.py
+      - src/cloudhabit/ml
+      - src/cloudhabit/models
+      - src/cloudhabit/particles/instrument.py
+      - src/cloudhabit/particles/preprocessing.py
+      - src/cloudhabit/pipeline/training.py
+    params: [release.name]
+    outs: [build/habit/bundles/fast]
 
   baselines:
     desc: Score rules, an SVM and k-means on geometry
-    cmd: python stages/baselines.py
-    deps: [build/code/baselines.json, build/labelled.parquet]
-    outs: [build/baselines.json]
+    cmd: python stages/baselines.py habit
+    deps: [build/habit/dataset.parquet, stages/baselines.py, src/cloudhabit/ml/metrics.py, src/cloudhabit/particles]
+    outs: [build/habit/baselines.json]
 
   compare:
     desc: Rank the networks, and draw their curves and mistakes
-    cmd: python stages/compare.py
+    cmd: python stages/compare.py habit
     deps:
-      - build/baselines.json
-      - build/code/compare.json
-      - build/labelled.parquet
-      - build/networks
-      - build/student
-      - build/teacher
-    params: [networks, release.network, "profiles.${profile}.smoke_test"]
+      - build/habit/baselines.json
+      - build/habit/dataset.parquet
+      - build/habit/runs
+      - stages/compare.py
+      - src/cloudhabit/core
+      - src/cloudhabit/ml/figures
+      - src/cloudhabit/pipeline/scoring.py
+    params: [networks, release, "profiles.${profile}.smoke_test"]
     outs: [results/comparison]
     metrics: [results/metrics.json]
 
@@ -103,28 +179,37 @@ stages:
     desc: Hold each new model against the floors and the champion
     cmd: python stages/gate.py
     always_changed: true
-    deps: [build/bundles/fast, build/bundles/network, build/labelled.parquet]
+    deps: [build/habit/bundles/fast, build/habit/bundles/network, build/habit/dataset.parquet]
     outs:
       - build/verdicts.json: {cache: false}
 
   register:
-    desc: Log every run to MLflow, register the models, and crown those that passed
+    desc: Register the models in MLflow, and promote those that passed
     cmd: python stages/register.py
     always_changed: true
     deps: [build/verdicts.json, results/comparison, results/metrics.json]
-    outs: [build/champion]
+    outs: [build/habit/champion]
 
   classify:
     desc: Give every frame its habit, with the champion
     cmd: python stages/classify.py
-    deps: [build/champion, build/code/classify.json, data/aircraft, data/campaigns, results/frames-check.html]
+    deps:
+      - build/habit/champion
+      - data/aircraft
+      - data/campaigns
+      - results/frames-check.html
+      - stages/classify.py
+      - src/cloudhabit/core
+      - src/cloudhabit/models
+      - src/cloudhabit/particles
+      - src/cloudhabit/pipeline/campaigns.py
     params: [extract, flight]
     outs: [results/particles.parquet]
 
   report:
     desc: Draw the campaigns' figures
     cmd: python stages/report.py
-    deps: [build/code/report.json, results/particles.parquet]
+    deps: [results/particles.parquet, stages/report.py, src/cloudhabit/core, src/cloudhabit/particles]
     outs: [results/report.html]
 
 plots:

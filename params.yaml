@@ -1,4 +1,5 @@
-format_version: 1
+instrument: cpi
+format_version: 2
 
 # quick: a smoke test, in minutes. standard: makes the bundled model. paper: the paper's protocol, for a GPU.
 profile: quick
@@ -21,7 +22,7 @@ labels:
   conflicts: stop # or leave_out, when one picture has two labels
 
 release:
-  prefix: habit
+  name: habit # of the experiment; the models are habit-vgg16 and habit-fast
   network: vgg16
 
 # Przybylo et al. (2022), section 4b. Each profile lists only what it changes.

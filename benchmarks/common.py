@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 from PIL import Image
 
-from cloudhabit.particles.sheets import find_frames
+from cloudhabit.particles.probes.cpi.sheets import find_frames
 
 CLOUDHABIT = Path(sys.executable).with_name("cloudhabit")
 

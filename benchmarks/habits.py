@@ -15,11 +15,11 @@ import pandas as pd
 from PIL import Image
 
 import cloudhabit
-from cloudhabit.learning.copies import orientations
-from cloudhabit.learning.metrics import score_targets
+from cloudhabit.ml.data.copies import orientations
+from cloudhabit.ml.metrics import score_targets
+from cloudhabit.mlops.references import open_model
 from cloudhabit.models.runtime import Model
-from cloudhabit.ops.references import open_model
-from cloudhabit.particles.labelled_set import read_frames
+from cloudhabit.particles.labels.joining import read_frames
 
 LABELS = Path(__file__).parents[1] / "labels" / "cpi.csv"
 

@@ -13,11 +13,10 @@ from pathlib import Path
 
 import numpy as np
 
-from cloudhabit.learning.datasets import load_dataset
-from cloudhabit.learning.metrics import score_targets
 from cloudhabit.lidar.curtains import curtain_of
-from cloudhabit.lidar.grid import MASK_LEVELS
-from cloudhabit.lidar.hdf import MASK
+from cloudhabit.lidar.formats.grid import MASK_LEVELS
+from cloudhabit.lidar.formats.hdf import MASK
+from cloudhabit.lidar.instrument import SCENES
 from cloudhabit.lidar.level1b import read_level1b
 from cloudhabit.lidar.masks import read_mask
 from cloudhabit.lidar.scenes import classify_granule
@@ -27,21 +26,21 @@ from cloudhabit.lidar.training.browse import read_browse
 from cloudhabit.lidar.training.scores import cloud_scores
 from cloudhabit.lidar.training.sets import catalogue
 from cloudhabit.lidar.training.simulation import scene_in, write_generated, write_hdf, write_pair
-from cloudhabit.models.runtime import load_model
+from cloudhabit.ml.data.datasets import load_dataset
+from cloudhabit.ml.metrics import score_targets
 
-BUILT = Path("build/scenes")
 SHOTS = 56_000
 
 
 def real(workspace, scratch):
-    from cloudhabit.learning.bundling import write_bundle
+    from cloudhabit.ml.export.bundling import write_bundle
 
-    data, dataset = Path(sys.argv[3]), load_dataset(workspace / BUILT / "dataset.parquet")
+    data, dataset = Path(sys.argv[3]), load_dataset(workspace / SCENES.paths.dataset)
     rule = fit_thresholds(dataset)
     rivals = {"threshold": lambda level1b: rule.classify(curtain_of(level1b))[MASK_LEVELS].T}
-    for run in sorted((workspace / BUILT / "networks").iterdir()):
-        write_bundle(run, dataset, run.name, "lidar", scratch / run.name)
-        model = load_model(scratch / run.name)
+    for run in sorted((workspace / SCENES.paths.built / "runs").iterdir()):
+        write_bundle(run, dataset, run.name, SCENES, scratch / run.name)
+        model = SCENES.load(scratch / run.name)
         rivals[run.name] = lambda level1b, model=model: classify_granule(level1b, model)[
             "feature_type"
         ].to_numpy()
@@ -71,7 +70,7 @@ def speed(workspace, scratch):
     started = time.perf_counter()
     read_level1b(granule)
     reading = time.perf_counter() - started
-    command = ["cloudhabit", "lidar", "classify", granule, "--model", workspace / BUILT / "bundle"]
+    command = ["cloudhabit", "lidar", "classify", granule, "--model", workspace / SCENES.paths.bundle()]
     subprocess.run([*command, "-o", scratch / "whole.nc"], check=True)
     seconds = time.perf_counter() - started - reading
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024

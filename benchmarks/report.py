@@ -17,12 +17,12 @@ import numpy as np
 import pyarrow as pa
 from PIL import Image
 
+from cloudhabit.core.tables.columns import COUNT, NUMBER, TRUTH, schema_of
 from cloudhabit.particles.aircraft.join import STATE_COLUMNS
 from cloudhabit.particles.columns import EXTRACTED, habit_columns
 from cloudhabit.particles.frames import content_id
-from cloudhabit.particles.habits import HABITS
+from cloudhabit.particles.probes.cpi.habits import HABITS
 from cloudhabit.particles.tables.writing import write_table
-from cloudhabit.tables.columns import COUNT, NUMBER, TRUTH, schema_of
 
 SCHEMA = schema_of(EXTRACTED + habit_columns(HABITS) + STATE_COLUMNS)
 FLIGHTS_IN_A_CAMPAIGN = 5

@@ -12,7 +12,7 @@ from common import CLOUDHABIT, cost_of, multiply_sheets
 from distributed import LocalCluster
 from PIL import Image
 
-from cloudhabit.particles.sheets import find_frames
+from cloudhabit.particles.probes.cpi.sheets import find_frames
 
 WORKERS_FRAMES = 50_000
 MEMORY_FRAMES = (100_000, 1_000_000)

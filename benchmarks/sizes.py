@@ -11,14 +11,14 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from cloudhabit.particles import sheets
-from cloudhabit.particles.clock import lines
-from cloudhabit.particles.clock.fonts import fonts
-from cloudhabit.particles.frames import PIXEL_SIZE_UM
 from cloudhabit.particles.geometry import measure
 from cloudhabit.particles.outline import find_outlines
-from cloudhabit.particles.palette import INK
-from cloudhabit.particles.pictures import decode
+from cloudhabit.particles.probes.cpi import sheets
+from cloudhabit.particles.probes.cpi.clock import lines
+from cloudhabit.particles.probes.cpi.clock.fonts import fonts
+from cloudhabit.particles.probes.cpi.images import PIXEL_SIZE_UM
+from cloudhabit.particles.probes.cpi.palette import INK
+from cloudhabit.particles.probes.cpi.pictures import decode
 
 SIZE_BINS_UM = [0, 30, 50, 100, 300, 1000, np.inf]
 # CPIview calls a particle focused if over 40 % of its outline is steep. Here steep is 25 levels a pixel.

@@ -1,4 +1,4 @@
-"""The sky studies' experiments: python benchmarks/sky.py hyta|leakage|speed DATA
+"""The sky models' experiments: python benchmarks/sky.py hyta|leakage|speed DATA
 
 DATA is the folder of collections that docs/sky.md describes.
 `hyta` takes changes to its recipe, as augment=skies.
@@ -15,11 +15,13 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from cloudhabit.ml.data.splits import read_ledger
 from cloudhabit.models.preprocessing import stretch_square
-from cloudhabit.models.runtime import BUNDLED, load_model, softmax
+from cloudhabit.models.runtime import softmax
 from cloudhabit.sky.cover import THICK, THIN
+from cloudhabit.sky.instrument import SKY_COVER, SKY_GENUS
 from cloudhabit.sky.photos import read_photo
-from cloudhabit.sky.rows import Method
+from cloudhabit.sky.rows import PhotoClassifier
 from cloudhabit.sky.training.collections import read_masked
 from cloudhabit.sky.training.sets import cover_set, genus_set
 
@@ -39,8 +41,8 @@ HYTA_RECIPE = {
 
 def hyta(data):
     """Dev et al.'s protocol: 128 px, no augmentation, and ten random splits of 25 and 7 photos."""
-    from cloudhabit.learning.recipe import Recipe
-    from cloudhabit.learning.training import lesson_from, predict, train
+    from cloudhabit.ml.recipe import Recipe
+    from cloudhabit.ml.training.loop import predict, train, training_data_from
 
     samples = list(read_masked(data, "hyta"))
     photos = cover_set(samples, [{}] * len(samples), 128)
@@ -49,8 +51,8 @@ def hyta(data):
 
     def errors(learnt, held):
         """For each photo and label, the share of its pixels that is missed; NaN if it has none."""
-        network = train(lesson_from(learnt, recipe), learnt.sample(2), recipe).network
-        shares = softmax(predict(network, held.images, recipe)[:, : THICK + 1])
+        network = train(training_data_from(learnt, recipe), learnt.sample(2), recipe, SKY_COVER).network
+        shares = softmax(predict(network, held.images)[:, : THICK + 1])
         answers = np.digitize(shares[:, THIN] / 2 + shares[:, THICK], (0.3, 0.6))
         return [
             [np.mean(answer[mask == 1 << k] != k) if (mask == 1 << k).any() else np.nan for k in range(3)]
@@ -69,11 +71,13 @@ def leakage(data):
     import timm
     import torch
 
-    from cloudhabit.learning.probing import teach
+    from cloudhabit.ml.training.frozen import KernelRidge
 
     with tempfile.TemporaryDirectory() as scratch:
         photos = genus_set(
-            data, dict.fromkeys(("train", "validation", "gate", "test"), 0.25), Path(scratch, "splits")
+            data,
+            dict.fromkeys(("train", "validation", "gate", "test"), 0.25),
+            read_ledger(Path(scratch, "splits")),
         )
     network = timm.create_model("mobilenetv2_100.ra_in1k", True, features_only=True).eval()
     changes = (lambda x: x, lambda x: x[:, ::-1], lambda x: x[12:-12, 12:-12])
@@ -96,7 +100,7 @@ def leakage(data):
     for title, (dataset, values, groups) in ways.items():
         # The teacher answers for each group from all the others.
         dataset.rows[["split", "family"]] = [("train", str(group)) for group in groups]
-        right = teach(dataset, values, 1).probabilities.argmax(axis=1) == dataset.targets
+        right = KernelRidge(dataset, values).unseen_logits.argmax(axis=1) == dataset.targets
         copied = np.bincount(families)[families] > 1
         print(
             f"split {title}: {right.mean():.1%}; with a near copy {right[: len(photos)][copied].mean():.1%}"
@@ -106,7 +110,7 @@ def leakage(data):
 def speed(data):
     """From a JPEG's bytes to both answers on one core, beside Pillow's decoding of the same file."""
     cv2.setNumThreads(1)
-    methods = [Method(load_model(BUNDLED / task)) for task in ("sky-genus", "sky-cover")]
+    methods = [PhotoClassifier(task.load(task.bundled)) for task in (SKY_GENUS, SKY_COVER)]
 
     def answer(content):
         photo = read_photo(content)

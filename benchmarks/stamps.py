@@ -14,12 +14,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cloudhabit.particles.clock.fonts import STAMP_LINE_PITCH
-from cloudhabit.particles.clock.lines import DOUBT
-from cloudhabit.particles.clock.text import Header, Stamp, page_of, read_header, read_stamps
-from cloudhabit.particles.clock.times import FrameTime, continue_exposure, frame_times, time_in_name
-from cloudhabit.particles.pictures import decode
-from cloudhabit.particles.sheets import Box, find_frames
+from cloudhabit.particles.frames import FrameTime
+from cloudhabit.particles.probes.cpi.clock.fonts import STAMP_LINE_PITCH
+from cloudhabit.particles.probes.cpi.clock.lines import DOUBT
+from cloudhabit.particles.probes.cpi.clock.text import Header, Stamp, page_of, read_header, read_stamps
+from cloudhabit.particles.probes.cpi.clock.times import (
+    continue_exposure,
+    frame_times,
+    time_in_name,
+)
+from cloudhabit.particles.probes.cpi.pictures import decode
+from cloudhabit.particles.probes.cpi.sheets import Box, find_frames
 
 # Every font's stamp ends this far below its frame.
 STAMP_BOTTOM = 2 * STAMP_LINE_PITCH + 1

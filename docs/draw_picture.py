@@ -10,9 +10,9 @@ from matplotlib.patches import Rectangle
 from PIL import Image
 
 import cloudhabit
-from cloudhabit.particles.habits import HABITS
-from cloudhabit.particles.simulation.sheets import simulate_sheet
-from cloudhabit.reports.style import SOFT, class_colours
+from cloudhabit.core.figures import SOFT, class_colours
+from cloudhabit.particles.probes.cpi.habits import HABITS
+from cloudhabit.particles.probes.cpi.simulation.sheets import simulate_sheet
 
 SHOWN_PX, ROWS = 404, 13
 

@@ -1,5 +1,5 @@
 """The entry point for `bentoml serve` and `bentoml build`. CLOUDHABIT_MODEL names the model."""
 
-from cloudhabit.api.service import Cloudhabit
+from cloudhabit.service.service import Cloudhabit
 
 __all__ = ["Cloudhabit"]

@@ -1,16 +1,9 @@
-"""Score the methods that use geometry alone."""
+"""Score a task's methods that use no network. Argument: the task."""
 
-from cloudhabit.files import write_json
-from cloudhabit.learning.datasets import load_dataset
-from cloudhabit.ops import layout
-from cloudhabit.particles.baselines import score_baselines
-from cloudhabit.terminal import plain_errors
+import sys
 
-
-def main() -> None:
-    write_json(layout.BASELINES, score_baselines(load_dataset(layout.LABELLED)))
-
+from cloudhabit import pipeline
 
 if __name__ == "__main__":
-    with plain_errors():
-        main()
+    with pipeline.plain_errors():
+        pipeline.baselines(*sys.argv[1:])

@@ -1,19 +1,9 @@
-"""Export the best epoch of the network that is to be released."""
+"""Export a model that is to be released. Arguments: the task, and `network` or `fast`."""
 
-from cloudhabit.learning.bundling import write_bundle
-from cloudhabit.learning.datasets import load_dataset
-from cloudhabit.ops import layout
-from cloudhabit.ops.params import read_params
-from cloudhabit.particles.habits import TASK
-from cloudhabit.terminal import plain_errors
+import sys
 
-
-def main() -> None:
-    params = read_params()
-    run, dataset = layout.NETWORKS / params.release.network, load_dataset(layout.LABELLED)
-    write_bundle(run, dataset, params.model_name("network"), TASK, layout.BUNDLES / "network")
-
+from cloudhabit import pipeline
 
 if __name__ == "__main__":
-    with plain_errors():
-        main()
+    with pipeline.plain_errors():
+        pipeline.bundle(*sys.argv[1:])

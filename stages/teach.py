@@ -1,17 +1,9 @@
-"""Train the teacher."""
+"""Train a task's teacher, and keep its answers. Argument: the task."""
 
-from cloudhabit.learning.datasets import load_dataset
-from cloudhabit.learning.runs import fit, save_run
-from cloudhabit.ops import layout
-from cloudhabit.ops.params import read_params
-from cloudhabit.terminal import plain_errors
+import sys
 
-
-def main() -> None:
-    dataset = load_dataset(layout.LABELLED)
-    save_run(fit(dataset, read_params().teacher_recipe()), dataset, layout.TEACHER)
-
+from cloudhabit import pipeline
 
 if __name__ == "__main__":
-    with plain_errors():
-        main()
+    with pipeline.plain_errors():
+        pipeline.teach(*sys.argv[1:])

@@ -1,18 +1,7 @@
 """Check the extracted frames."""
 
-from cloudhabit.ops import layout
-from cloudhabit.ops.suites import validate_frames
-from cloudhabit.tables.parquet import read_groups
-from cloudhabit.terminal import plain_errors
-
-CHUNK_ROWS = 2**17
-
-
-def main() -> None:
-    chunks = (table.to_pandas() for table in read_groups(layout.FRAMES, rows=CHUNK_ROWS))
-    validate_frames(chunks, layout.FRAMES_CHECK)
-
+from cloudhabit import pipeline
 
 if __name__ == "__main__":
-    with plain_errors():
-        main()
+    with pipeline.plain_errors():
+        pipeline.validate()

@@ -18,7 +18,7 @@ from pathlib import Path
 from PIL import Image
 
 import cloudhabit
-from cloudhabit.particles.simulation.sheets import write_demo
+from cloudhabit.particles.probes.cpi.simulation.sheets import write_demo
 
 assert find_spec("torch") is None
 for template in ("template", "pipelines/sky", "pipelines/lidar"):

@@ -7,7 +7,7 @@ from hypothesis import settings
 from PIL import Image
 from programs import GIT, run
 
-from cloudhabit.particles.simulation.sheets import write_demo
+from cloudhabit.particles.probes.cpi.simulation.sheets import write_demo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -41,6 +41,7 @@ def _own_settings():
         "CLOUDHABIT_API_KEY",
         "CLOUDHABIT_JOBS",
         "CLOUDHABIT_DEVICE",
+        "CLOUDHABIT_TRACKING",
     ):
         os.environ.pop(name, None)
 

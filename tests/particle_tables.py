@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
+from cloudhabit.core.tables.columns import COUNT, NUMBER, TEXT, TRUTH, Column, schema_of
 from cloudhabit.particles.columns import EXTRACTED, habit_columns
-from cloudhabit.particles.habits import HABITS
-from cloudhabit.tables.columns import COUNT, NUMBER, TEXT, TRUTH, Column, schema_of
+from cloudhabit.particles.probes.cpi.habits import HABITS
 
 START = np.datetime64("2011-05-23T21:43:23.094")
 STATE = (

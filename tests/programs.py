@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import pandas as pd
 import psutil
 
 GIT = ("git", "-c", "user.name=test", "-c", "user.email=test@localhost")
@@ -97,3 +98,27 @@ def serving(*arguments, command="serve", cwd=None, **variables):
         wait_for(ready, server)
         client.process = server
         yield client
+
+
+PREDICT = """
+import sys, mlflow, pandas as pd
+model, output, *names = sys.argv[1:]
+files = pd.DataFrame({"file": [open(name, "rb").read() for name in names], "name": names})
+mlflow.pyfunc.load_model(model).predict(files).to_parquet(output)
+"""
+
+
+def mlflow_rows(model, names, cwd):
+    """The answer of MLflow's own loader, in a program that knows nothing of cloudhabit."""
+    with tempfile.TemporaryDirectory() as scratch:
+        run(
+            sys.executable,
+            "-c",
+            PREDICT,
+            model,
+            f"{scratch}/rows",
+            *names,
+            cwd=cwd,
+            MLFLOW_DISABLE_TELEMETRY="true",
+        )
+        return pd.read_parquet(f"{scratch}/rows")

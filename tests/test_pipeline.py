@@ -1,17 +1,27 @@
 """One tiny workspace, taken through its life with the real dvc, MLflow and BentoML. The order matters."""
 
+import base64
 import json
 import re
 import shutil
+import sys
+import sysconfig
+from contextlib import suppress
+from pathlib import Path
+from urllib.request import url2pathname
 from uuid import uuid4
 
+import httpx
+import mlflow
 import pandas as pd
 import pytest
 from mlflow import MlflowClient
-from programs import run, serving
+from programs import PREDICT, free_port, mlflow_rows, run, serving, started, wait_for
+
+import cloudhabit
 
 CHAMPION = "models:/habit-vgg16@champion"
-ALWAYS = {"fingerprint", "gate", "register"}
+ALWAYS = {"version", "gate", "register"}
 
 
 def stages_run(printed):
@@ -22,6 +32,23 @@ def client_of(workspace):
     """Reads a copy, since MLflow would keep its connection to a file that a test has replaced."""
     copy = shutil.copy(workspace / "mlflow.db", workspace.parent / f"{uuid4()}.db")
     return MlflowClient(f"sqlite:///{copy}", f"sqlite:///{copy}")
+
+
+def runs_of(client, experiment="habit"):
+    """The newest first."""
+    return client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+
+
+def children_of(client, parent):
+    return {
+        each.info.run_name: each
+        for each in runs_of(client)
+        if each.data.tags.get("mlflow.parentRunId") == parent.info.run_id
+    }
+
+
+def seconds(run):
+    return (run.info.end_time - run.info.start_time) / 1000
 
 
 @pytest.fixture(scope="module")
@@ -58,11 +85,18 @@ def test_mlflow_holds_what_is_needed_to_compare(workspace):
     )
     assert len(client.get_metric_history(vgg.info.run_id, "epoch/validation_loss")) == 10
     assert "confusion.png" in [each.path for each in client.list_artifacts(vgg.info.run_id)]
+    assert set(children_of(client, runs["comparison"])) == set(runs) - {"comparison"}
+    assert {each.info.status for each in runs.values()} == {"FINISHED"}
+    assert seconds(runs["comparison"]) > seconds(vgg) > vgg.data.metrics["train_seconds"]
+    logged = [each.timestamp for each in client.get_metric_history(vgg.info.run_id, "epoch/train_loss")]
+    assert max(logged) - min(logged) > 1000 * vgg.data.metrics["train_seconds"] / 4
+    (used,) = client.get_run(vgg.info.run_id).inputs.dataset_inputs
+    assert used.dataset.digest == vgg.data.params["data_hash"]
 
 
 def test_a_second_repro_trains_nothing_and_registers_nothing(workspace):
     assert stages_run(run("dvc", "repro", cwd=workspace)) == ALWAYS
-    assert len(client_of(workspace).search_model_versions()) == 2
+    assert (len(client_of(workspace).search_model_versions()), len(runs_of(client_of(workspace)))) == (2, 8)
 
 
 def test_the_server_gives_the_command_lines_rows(workspace, tmp_path):
@@ -78,38 +112,124 @@ def test_the_server_gives_the_command_lines_rows(workspace, tmp_path):
     assert reply["model"] == written["model"][0]
 
 
+def test_mlflows_own_loader_and_server_give_the_command_lines_rows(workspace, tmp_path):
+    sheets = sorted(str(each.relative_to(workspace)) for each in workspace.glob("data/campaigns/*/*.png"))[:2]
+    run(
+        "cloudhabit", "classify", *sheets, "--model", CHAMPION, "-o", tmp_path / "rows.parquet", cwd=workspace
+    )
+    written = pd.read_parquet(tmp_path / "rows.parquet")
+    pd.testing.assert_frame_equal(mlflow_rows(CHAMPION, sheets, workspace), written)
+    port, files = (
+        free_port(),
+        [{"file": base64.b64encode((workspace / each).read_bytes()).decode()} for each in sheets],
+    )
+    command = ("mlflow", "models", "serve", "-m", CHAMPION, "--env-manager", "local", "--port", port)
+    with (
+        started(*command, cwd=workspace) as server,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as client,
+    ):
+
+        def ready():
+            with suppress(httpx.TransportError):
+                return client.get("/ping").status_code == 200
+
+        wait_for(ready, server)
+        served = pd.DataFrame(
+            client.post("/invocations", json={"dataframe_records": files}).json()["predictions"]
+        )
+    shown = ["particle_id", "habit", "confidence", "d_max_um", "model"]
+    pd.testing.assert_frame_equal(served[shown], written[shown], check_dtype=False)
+
+
+def test_a_version_has_a_signature_and_no_pickle_and_answers_without_cloudhabit(trained, tmp_path):
+    folder = Path(
+        url2pathname(
+            client_of(trained).get_model_version_download_uri("habit-vgg16", "1").removeprefix("file://")
+        )
+    )
+    signature = mlflow.models.Model.load(folder).signature
+    assert signature.inputs.input_names() == ["file", "name"]
+    assert {"particle_id", "habit", "p_plate"} <= set(signature.outputs.input_names())
+    assert {file.suffix for file in folder.rglob("*")} <= {
+        "",
+        ".py",
+        ".txt",
+        ".json",
+        ".yaml",
+        ".onnx",
+        ".safetensors",
+        ".html",
+        ".css",
+        ".js",
+        ".typed",
+    }
+    assert "cloudhabit" not in (folder / "requirements.txt").read_text()
+    # Without the site hooks, the editable install is out of sight.
+    script = PREDICT + "print(sys.modules['cloudhabit'].__file__)"
+    sheet = min(trained.glob("data/campaigns/*/*.png"))
+    printed = run(
+        sys.executable,
+        "-SB",
+        "-c",
+        script,
+        folder,
+        tmp_path / "rows",
+        sheet,
+        PYTHONPATH=sysconfig.get_path("purelib"),
+    )
+    assert f"{folder}/source/cloudhabit/__init__.py" in printed
+    assert pd.read_parquet(tmp_path / "rows")["habit"].equals(cloudhabit.classify(sheet, folder)["habit"])
+
+
 def test_the_registry_follows_a_moved_folder(workspace, tmp_path):
     moved = shutil.move(workspace, tmp_path / "moved")
     try:
         run("cloudhabit", "models", "export", CHAMPION, tmp_path / "bundle", cwd=moved)
+        assert len(mlflow_rows(CHAMPION, [min(moved.glob("data/campaigns/*/*.png"))], moved)) > 0
     finally:
         shutil.move(moved, workspace)
     assert (tmp_path / "bundle/model.onnx").read_bytes() == (
-        workspace / "build/bundles/network/model.onnx"
+        workspace / "build/habit/bundles/network/model.onnx"
     ).read_bytes()
 
 
 def test_a_lost_registry_is_rebuilt_from_dvcs_cache(workspace):
     (workspace / "mlflow.db").unlink()
-    for folder in ("mlruns", "build/networks", "build/bundles"):
+    for folder in ("mlruns", "build/habit/runs", "build/habit/bundles"):
         shutil.rmtree(workspace / folder)
     assert stages_run(run("dvc", "repro", cwd=workspace)) == ALWAYS
     assert int(client_of(workspace).get_model_version_by_alias("habit-vgg16", "champion").version) == 1
+    client = client_of(workspace)
+    children = children_of(
+        client, next(each for each in runs_of(client) if each.info.run_name == "comparison")
+    )
+    record = json.loads((workspace / "build/habit/runs/vgg16/run.json").read_text())
+    assert (len(children), seconds(children["vgg16"])) == (
+        7,
+        pytest.approx(record["total_seconds"], abs=0.01),
+    )
+    assert len(client.get_metric_history(children["vgg16"].info.run_id, "epoch/train_loss")) == 10
 
 
 def test_an_experiment_is_logged_with_its_figure(workspace):
     assert "batch_size 16" in run("cloudhabit", "experiment", "batch-size", cwd=workspace)
     client = client_of(workspace)
-    summary, *trials = client.search_runs([client.get_experiment_by_name("habit-batch-size").experiment_id])
+    *trials, summary = runs_of(client, "habit-batch-size")
+    assert {each.data.tags["mlflow.parentRunId"] for each in trials} == {summary.info.run_id}
     assert {each.data.params["batch_size"] for each in trials} == {"16", "32"}
     assert "batch-size.png" in [each.path for each in client.list_artifacts(summary.info.run_id)]
 
 
-def test_a_worse_model_is_registered_but_not_crowned(workspace):
+def test_a_worse_model_is_registered_but_not_promoted(workspace):
     printed = run("dvc", "exp", "run", "-S", "profiles.quick.budgets.vgg16.epochs=1", cwd=workspace)
     assert stages_run(printed) == ALWAYS | {"train@vgg16", "bundle", "compare"}
     assert re.search(r"habit-vgg16 version 2 was refused: .*below the champion's", printed)
     assert int(client_of(workspace).get_model_version_by_alias("habit-vgg16", "champion").version) == 1
+    client = client_of(workspace)
+    children = children_of(
+        client, next(each for each in runs_of(client) if each.info.run_name == "comparison")
+    )
+    assert [name for name in ("alexnet", "vgg16") if "restored" in children[name].data.tags] == ["alexnet"]
     changes = json.loads(run("dvc", "metrics", "diff", "--json", cwd=workspace))["results/metrics.json"]
     assert changes["vgg16.validation_macro_f1"]["diff"] < 0
     run("dvc", "plots", "diff", cwd=workspace)
@@ -122,7 +242,7 @@ def test_a_changed_label_reruns_the_dataset_onward_but_not_extraction(workspace)
     assert "Did you mean 'plate'?" in run("dvc", "repro", cwd=workspace, status=255)
     labels.write_text(labels.read_text().replace(",plaet,", ",column,"))
     assert stages_run(run("dvc", "repro", "bundle", cwd=workspace)) == {
-        "fingerprint",
+        "version",
         "dataset",
         "train@vgg16",
         "bundle",
@@ -135,3 +255,25 @@ def test_a_new_campaign_is_the_only_one_that_is_extracted(workspace, sheets):
     shutil.copy(sheets / "0.png", workspace / "data/campaigns/new")
     assert "those of 5 sheets were known already" in run("dvc", "repro", "extract", cwd=workspace)
     assert pd.read_parquet(workspace / "build/frames.parquet")["source"].nunique() == 6
+
+
+def test_a_run_is_live_while_it_trains_and_failed_once_it_is_killed(workspace):
+    params = (workspace / "params.yaml").read_text()
+    (workspace / "params.yaml").write_text(re.sub(r"(vgg16:\s+epochs:) 1\b", r"\1 9999", params))
+    client = MlflowClient(f"sqlite:///{workspace}/mlflow.db")
+    with started("python", "stages/train.py", "habit", "vgg16", cwd=workspace) as training:
+        live = wait_for(
+            lambda: (
+                (run := runs_of(client)[0]).data.params.get("epochs") == "9999" and run.data.metrics and run
+            ),
+            training,
+        )
+        assert (live.info.status, "epoch/train_loss" in live.data.metrics) == ("RUNNING", True)
+        training.kill()
+        wait_for(lambda: [each.info.status for each in runs_of(client)[:2]] == ["FAILED"] * 2)
+    (workspace / "params.yaml").write_text(params.replace("learning_rate: 0.01", "learning_rate: 1.0e+30"))
+    assert "diverged" in run("python", "stages/train.py", "habit", "vgg16", cwd=workspace, status=1)
+    assert (runs_of(client)[0].data.params["learning_rate"], runs_of(client)[0].info.status) == (
+        "1e+30",
+        "FAILED",
+    )

@@ -9,9 +9,9 @@ import pytest
 from programs import GIT, run, serving, wait_for
 from samples import png
 
-from cloudhabit.learning.splits import read_ledger
-from cloudhabit.particles.habits import HABITS
-from cloudhabit.particles.simulation.sets import simulate_set
+from cloudhabit.ml.data.splits import read_ledger
+from cloudhabit.particles.probes.cpi.habits import HABITS
+from cloudhabit.particles.probes.cpi.simulation.sets import simulate_set
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +89,9 @@ def test_retraining_refuses_a_registry_or_remote_that_would_not_last(trained, ke
 
 def test_good_labels_reach_the_running_service_but_not_from_a_pull_request(keeper, service):
     first, checkout = served(service), push_labels(keeper, "good", shuffled=False)
+    before = (keeper / "mlflow.db").read_bytes()
     retrain(checkout)
+    assert (keeper / "mlflow.db").read_bytes() == before
     assert "| candidate | champion (version 1) |" in (checkout / "results/summary.md").read_text()
     assert "habit-vgg16  2" not in run("cloudhabit", "models", "list", cwd=keeper)
     with traffic(service) as models:

@@ -8,21 +8,29 @@ import pytest
 import xarray as xr
 
 import cloudhabit
-from cloudhabit.learning.splits import read_ledger
+from cloudhabit.core.tables import text
+from cloudhabit.lidar.instrument import SCENES
 from cloudhabit.lidar.reading import read_together
 from cloudhabit.lidar.scenes import classify_granule
-from cloudhabit.models.runtime import load_model
-from cloudhabit.ops.params import read_params
-from cloudhabit.ops.studies.params import read_pipeline
-from cloudhabit.particles.habits import HABITS
-from cloudhabit.particles.labels import read_labels
+from cloudhabit.ml.data.splits import read_ledger
+from cloudhabit.mlops.params import read_all_params
+from cloudhabit.mlops.workspaces.format1 import upgraded_params
+from cloudhabit.mlops.workspaces.templates import dump_yaml, load_yaml
+from cloudhabit.particles.labels.reading import read_labels
+from cloudhabit.particles.probes.cpi.habits import HABITS
 from cloudhabit.particles.tables.reading import read_table
+from cloudhabit.sky.instrument import SKY_TYPE
 from cloudhabit.sky.photos import read_photo
 from cloudhabit.sky.sky_types import with_sky_area
-from cloudhabit.tables import text
 
 FIRST = Path(__file__).parent / "stored" / "1"
 IDS, HABITS_SHOWN = ["26df0ea2cdd1a4fa-0-0", "0d4e55eb13961632-0-0"], ["bullet_rosette", "sphere"]
+
+
+def upgraded(folder, scratch):
+    document = upgraded_params(load_yaml((folder / "params.yaml").read_text(encoding="utf-8")))
+    (scratch / "params.yaml").write_text(dump_yaml(document), encoding="utf-8")
+    return read_all_params(scratch / "params.yaml")
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "csv", "nc"])
@@ -49,26 +57,26 @@ def test_labels_of_every_kind_open():
     ]
 
 
-def test_a_workspaces_parameters_and_splits_open():
-    assert read_params(FIRST / "params.yaml").network_recipe("vgg16").epochs == 7
+def test_a_workspaces_parameters_and_splits_open(tmp_path):
+    assert upgraded(FIRST, tmp_path)["habit"].recipes["vgg16"].epochs == 7
     assert read_ledger(FIRST / "splits.csv").set_index("id")["split"][IDS].tolist() == ["train", "gate"]
 
 
-def test_a_sky_workspace_table_and_bundle_open():
+def test_a_sky_workspace_table_and_bundle_open(tmp_path):
     folder = FIRST.with_name("sky-1")
-    assert read_pipeline(folder / "params.yaml").study("genus").recipe("mobilenet_v2").epochs == 8
+    assert upgraded(folder, tmp_path)["genus"].recipes["mobilenet_v2"].epochs == 8
     table, provenance = text.read(folder / "genus.csv")
     assert (table["genus"].to_pylist(), provenance["format_version"]) == (["Cc"], 1)
     photo = with_sky_area(read_photo((folder / "photo.png").read_bytes()).pixels, np.zeros((48, 64)))
-    assert load_model(folder / "type").logits([photo])[0] == pytest.approx(
+    assert SKY_TYPE.load(folder / "type").logits([photo])[0] == pytest.approx(
         [-6.53, -8.31, 4.37, -3.61], abs=0.05
     )
 
 
-def test_a_lidar_bundle_repeats_its_stored_prediction():
+def test_a_lidar_bundle_repeats_its_stored_prediction(tmp_path):
     folder = FIRST.with_name("lidar-1")
-    assert read_pipeline(folder / "params.yaml").study("scenes").plan.release == "unet2d"
+    assert upgraded(folder, tmp_path)["scenes"].release.network == "unet2d"
     stored = read_together([folder / "scenes.nc"])[2]
-    again = classify_granule(xr.load_dataset(folder / "level1b.nc"), load_model(folder / "bundle"))
+    again = classify_granule(xr.load_dataset(folder / "level1b.nc"), SCENES.load(folder / "bundle"))
     assert stored["p_cloud"].max() > stored["p_cloud"].min()
     np.testing.assert_allclose(again["p_cloud"], stored["p_cloud"], atol=1)

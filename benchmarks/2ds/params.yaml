@@ -1,5 +1,6 @@
 # The pipeline on the 2D-S probe's silhouettes, labelled by Jaffeux et al. docs/experiments.md has the commands.
-format_version: 1
+instrument: cpi
+format_version: 2
 profile: silhouettes
 
 networks: [alexnet, vgg16, vgg19, resnet18, resnet34, resnet152, densenet169, densenet201, efficientnet_b0]
@@ -22,7 +23,7 @@ labels:
   min_per_class: 100
   conflicts: leave_out # a few pictures stand in two of the folders
 
-release: {prefix: oap, network: vgg16}
+release: {name: oap, network: vgg16}
 
 recipe:
   preprocessing: zoom_to_silhouette

@@ -1,24 +1,25 @@
-# build/code/<script>.json stands for a script and for the library code that it imports.
 stages:
-  fingerprint:
-    desc: Hash the code of each stage
-    cmd: python stages/fingerprint.py
-    always_changed: true
-    outs:
-      - build/code: {cache: false}
-
   simulate:
     desc: Write HDF4 pairs, if data/ holds no Level 1B file
-    cmd: python stages/simulate.py
-    deps: [build/code/simulate.json, data]
+    cmd: python ../../stages/simulate.py scenes
+    deps: [data, ../../stages/simulate.py, ../../src/cloudhabit/lidar]
     params: ["profiles.${profile}.simulation"]
     outs:
-      - build/simulated: {cache: false}
+      - build/scenes/simulated: {cache: false}
 
   dataset:
     desc: Pair, split, tile and check the granules
-    cmd: python stages/dataset.py
-    deps: [build/code/dataset.json, build/simulated, data]
+    cmd: python ../../stages/dataset.py scenes
+    deps:
+      - build/scenes/simulated
+      - data
+      - ../../gx/expectations/masks.json
+      - ../../stages/dataset.py
+      - ../../src/cloudhabit/core
+      - ../../src/cloudhabit/lidar
+      - ../../src/cloudhabit/ml/data
+      - ../../src/cloudhabit/mlops/validation
+      - ../../src/cloudhabit/pipeline/data.py
     params: [shares, target, "profiles.${profile}.max_tiles"]
     outs:
       - build/scenes/dataset.parquet
@@ -28,40 +29,92 @@ stages:
   train:
     desc: Train one of the paper's strategies
     matrix:
-      network: ${studies.scenes.networks}
-    cmd: python stages/train.py scenes ${item.network}
-    deps: [build/code/train.json, build/scenes/dataset.parquet]
-    params:
-      - studies.scenes.recipe
-      - profiles.${profile}.budgets.scenes.train
-      - profiles.${profile}.budgets.scenes.networks.${item.network}
-    outs: ["build/scenes/networks/${item.network}"]
+      network: ${networks}
+    cmd: python ../../stages/train.py scenes ${item.network}
+    deps:
+      - build/scenes/dataset.parquet
+      - ../../stages/train.py
+      - ../../src/cloudhabit/ml/data
+      - ../../src/cloudhabit/ml/metrics.py
+      - ../../src/cloudhabit/ml/networks
+      - ../../src/cloudhabit/ml/recipe.py
+      - ../../src/cloudhabit/ml/training
+      - ../../src/cloudhabit/mlops/params.py
+      - ../../src/cloudhabit/models
+      - ../../src/cloudhabit/lidar/channels.py
+      - ../../src/cloudhabit/lidar/instrument.py
+      - ../../src/cloudhabit/lidar/training/networks.py
+      - ../../src/cloudhabit/pipeline/training.py
+    params: [recipe, "profiles.${profile}.train", "profiles.${profile}.budgets.${item.network}"]
+    outs: ["build/scenes/runs/${item.network}"]
 
-  baseline:
+  baselines:
     desc: Score thresholds on the scattering ratio
-    cmd: python stages/baseline.py
-    deps: [build/code/baseline.json, build/scenes/dataset.parquet]
+    cmd: python ../../stages/baselines.py scenes
+    deps:
+      - build/scenes/dataset.parquet
+      - ../../stages/baselines.py
+      - ../../src/cloudhabit/lidar
+      - ../../src/cloudhabit/ml/metrics.py
     outs: [build/scenes/baselines.json]
 
   bundle:
     desc: Export the network that is to be released
-    cmd: python stages/bundle.py scenes
-    deps: [build/code/bundle.json, build/scenes/dataset.parquet, "build/scenes/networks/${studies.scenes.release}"]
-    params: [studies.scenes]
-    outs: [build/scenes/bundle]
+    cmd: python ../../stages/bundle.py scenes
+    deps:
+      - build/scenes/dataset.parquet
+      - build/scenes/runs/${release.network}
+      - ../../stages/bundle.py
+      - ../../src/cloudhabit/ml
+      - ../../src/cloudhabit/models
+      - ../../src/cloudhabit/lidar/channels.py
+      - ../../src/cloudhabit/lidar/instrument.py
+      - ../../src/cloudhabit/lidar/training/networks.py
+      - ../../src/cloudhabit/pipeline/training.py
+    params: [release]
+    outs: [build/scenes/bundles/network]
+
+  compare:
+    desc: Rank the strategies, and draw their curves
+    cmd: python ../../stages/compare.py scenes
+    deps:
+      - build/scenes/baselines.json
+      - build/scenes/dataset.parquet
+      - build/scenes/runs
+      - ../../stages/compare.py
+      - ../../src/cloudhabit/core
+      - ../../src/cloudhabit/ml/figures
+      - ../../src/cloudhabit/pipeline/scoring.py
+    params: [networks, release, "profiles.${profile}.smoke_test"]
+    outs: [results/scenes/comparison, results/scenes/comparison.html]
+    metrics: [results/scenes/metrics.json]
 
   evaluate:
     desc: Give each class's F1 and IoU, by day and by night
-    cmd: python stages/evaluate.py
-    deps: [build/code/evaluate.json, build/scenes/dataset.parquet, build/scenes/networks]
-    params: [studies.scenes.networks]
+    cmd: python ../../stages/evaluate.py
+    deps:
+      - build/scenes/dataset.parquet
+      - build/scenes/runs
+      - ../../stages/evaluate.py
+      - ../../src/cloudhabit/lidar
+      - ../../src/cloudhabit/ml
+      - ../../src/cloudhabit/models
+      - ../../src/cloudhabit/pipeline/scoring.py
+    params: [networks]
     outs: [results/scenes/classes.csv]
     metrics: [results/metrics.json]
 
-  # The registry lies outside DVC's sight, so this always runs. It is safe to repeat.
-  publish:
-    desc: Compare the models in MLflow, and register the released one as champion if it passes the gate
-    cmd: python stages/publish.py
+  # The registry lies outside DVC's sight, so these two always run. They are safe to repeat.
+  gate:
+    desc: Hold each new model against the floors and the champion
+    cmd: python ../../stages/gate.py
     always_changed: true
-    deps: [build/scenes/baselines.json, build/scenes/bundle, build/scenes/networks]
-    outs: [results/scenes/comparison.html]
+    deps: [build/scenes/bundles/network, build/scenes/dataset.parquet]
+    outs:
+      - build/verdicts.json: {cache: false}
+
+  register:
+    desc: Register the models in MLflow, and promote those that passed
+    cmd: python ../../stages/register.py
+    always_changed: true
+    deps: [build/verdicts.json, results/scenes/comparison, results/scenes/metrics.json]

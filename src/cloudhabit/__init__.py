@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["classify", "classify_sky", "extract"]
 
 # These libraries call home unless told not to, and they look when they are imported.
@@ -23,5 +23,5 @@ for _name, _value in {
 def __getattr__(name: str) -> Any:
     """Load the public calls on first use, which keeps `cloudhabit --help` quick."""
     if name in __all__:
-        return getattr(import_module("cloudhabit.ops.calls"), name)
+        return getattr(import_module("cloudhabit.api"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

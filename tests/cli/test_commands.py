@@ -8,9 +8,10 @@ from programs import run
 from typer.testing import CliRunner
 
 import cloudhabit
-from cloudhabit import errors, parallel
+from cloudhabit import errors
 from cloudhabit.cli.main import app
-from cloudhabit.particles import batch
+from cloudhabit.core import parallel
+from cloudhabit.particles.runs import batch
 
 
 def call(*arguments, status=0):

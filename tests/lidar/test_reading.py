@@ -7,9 +7,9 @@ from programs import run
 from pyhdf.SD import SD
 
 from cloudhabit.errors import InputError
-from cloudhabit.lidar.flags import FIELDS, pack, unpack, word
-from cloudhabit.lidar.grid import NOMINAL_ALTITUDES_KM
-from cloudhabit.lidar.hdf import utc_times
+from cloudhabit.lidar.formats.flags import FIELDS, pack, unpack, word
+from cloudhabit.lidar.formats.grid import NOMINAL_ALTITUDES_KM
+from cloudhabit.lidar.formats.hdf import utc_times
 from cloudhabit.lidar.level1b import depolarisation, pair, read_level1b
 from cloudhabit.lidar.masks import read_mask
 from cloudhabit.lidar.targets import truth_in

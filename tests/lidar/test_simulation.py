@@ -4,9 +4,10 @@ from PIL import Image
 
 from cloudhabit.errors import InputError
 from cloudhabit.lidar import air
+from cloudhabit.lidar.channels import SURFACE_KM, channel, locate, located_features
 from cloudhabit.lidar.curtains import curtain_of, noise_of
-from cloudhabit.lidar.flags import CLEAR, CLOUD, NO_SIGNAL, word
-from cloudhabit.lidar.grid import NOMINAL_ALTITUDES_KM as ALTITUDES
+from cloudhabit.lidar.formats.flags import CLEAR, CLOUD, NO_SIGNAL, word
+from cloudhabit.lidar.formats.grid import NOMINAL_ALTITUDES_KM as ALTITUDES
 from cloudhabit.lidar.level1b import read_level1b
 from cloudhabit.lidar.masks import read_mask
 from cloudhabit.lidar.training import physics
@@ -15,7 +16,7 @@ from cloudhabit.lidar.training.generator import Scene
 from cloudhabit.lidar.training.physics import noise_alone, observe
 from cloudhabit.lidar.training.sets import curtain_set, find_pairs
 from cloudhabit.lidar.training.simulation import scene_in, write_generated, write_pair
-from cloudhabit.models.curtains import SURFACE_KM, channel, locate, located_features
+from cloudhabit.ml.data.splits import read_ledger
 
 SHARES = {"train": 0.7, "validation": 0.1, "gate": 0.1, "test": 0.1}
 
@@ -80,7 +81,9 @@ def test_tiles_are_split_by_granule(tmp_path):
     write_generated(tmp_path, 4, 18)
     (bare := min(tmp_path.glob("*_L1-*"))).rename(bare.with_suffix(".download"))
     (tmp_path / "notes.txt").write_text("no granule")
-    dataset = curtain_set(find_pairs(tmp_path), "phase", SHARES, 100, tmp_path / "splits.csv")
+    dataset = curtain_set(
+        find_pairs(tmp_path), "phase", SHARES, 100, read_ledger(tmp_path / "splits.csv")
+    ).labelled
     assert dataset.rows.groupby("source")["split"].agg(set).map(len).tolist() == [1] * 4
     assert (len(dataset), dataset.rows["split"].nunique(), dataset.origin) == (8, 4, "simulated")
     min(tmp_path.glob("*VFM*")).unlink()

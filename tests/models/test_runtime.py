@@ -11,10 +11,11 @@ from PIL import Image
 
 import cloudhabit
 from cloudhabit.errors import InputError
-from cloudhabit.learning.copies import orientations
-from cloudhabit.models.preprocessing import batches, stretch_and_orient, zoom_to_silhouette
-from cloudhabit.models.runtime import BUNDLED_HABIT_MODEL, load_model
-from cloudhabit.particles.simulation.sets import FOREIGN, simulate_set
+from cloudhabit.ml.data.copies import orientations
+from cloudhabit.models.preprocessing import Feed, Preprocessor
+from cloudhabit.particles.instrument import HABIT
+from cloudhabit.particles.preprocessing import stretch_and_orient, zoom_to_silhouette
+from cloudhabit.particles.probes.cpi.simulation.sets import FOREIGN, simulate_set
 
 
 @given(st.integers(0, 999))
@@ -31,7 +32,7 @@ def test_each_picture_comes_once_at_the_size_that_it_needs(shapes):
     images = [np.full(shape, place, np.uint8) for place, shape in enumerate(shapes)]
     fed = [
         pair
-        for batch in batches(images, "stretch_and_orient", 96, 32, 3)
+        for batch in Feed(Preprocessor(stretch_and_orient), 96, 32).batches(images, 3)
         for pair in zip(*batch, strict=True)
     ]
     assert sorted((place, each.max(), each.shape[-1]) for place, each in fed) == [
@@ -40,7 +41,9 @@ def test_each_picture_comes_once_at_the_size_that_it_needs(shapes):
 
 
 def test_a_small_size_above_the_full_size_still_gives_batches():
-    ((places, inputs),) = batches([np.zeros((8, 8), np.uint8)], "stretch_and_orient", 24, 32, 3)
+    ((places, inputs),) = Feed(Preprocessor(stretch_and_orient), 24, 32).batches(
+        [np.zeros((8, 8), np.uint8)], 3
+    )
     assert (places.tolist(), inputs.shape) == ([0], (1, 1, 32, 32))
 
 
@@ -61,12 +64,12 @@ def test_a_silhouette_is_found_wherever_it_lies():
     ],
 )
 def test_a_bundle_that_cannot_be_trusted_is_refused(changes, message, tmp_path):
-    shutil.copytree(BUNDLED_HABIT_MODEL, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(HABIT.bundled, tmp_path, dirs_exist_ok=True)
     (tmp_path / "card.json").write_text(
         json.dumps(json.loads((tmp_path / "card.json").read_text()) | changes)
     )
     with pytest.raises(InputError, match=message):
-        load_model(tmp_path)
+        HABIT.load(tmp_path)
 
 
 def test_the_bundled_model_knows_simulated_sheets(demo_data):

@@ -1,4 +1,6 @@
+import json
 from math import hypot, pi, sqrt
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -117,9 +119,14 @@ def test_without_a_pixel_size_there_is_no_shape():
     assert set(measure(disc(40), None)) == {column.name for column in IMAGE}
 
 
+SUITE = json.loads((Path(__file__).parents[2] / "gx/expectations/frames.json").read_bytes())["expectations"]
+BOUNDS = {each["kwargs"]["column"]: each["kwargs"] for each in SUITE if "min_value" in each["kwargs"]}
+
+
 @given(st.integers(1, 60), st.integers(1, 60), st.integers(0, 999))
 def test_any_frame_stays_within_the_columns_ranges(height, width, seed):
     coarse = np.random.default_rng(seed).integers(0, 256, (4, 4), np.uint8)
     got = measure(cv2.resize(coarse, (width, height)), 2.3)
-    for column in MEASURES:
-        assert column.low <= got.get(column.name, column.low) <= (column.high or 1e9)
+    for name in (column.name for column in MEASURES):
+        low, high = BOUNDS[name]["min_value"], BOUNDS[name].get("max_value", 1e9)
+        assert low <= got.get(name, low) <= high

@@ -4,12 +4,12 @@ import shutil
 import pyarrow as pa
 import pytest
 
+from cloudhabit.core.tables import partitions, writing
 from cloudhabit.errors import InputError
-from cloudhabit.particles.journal import open_journal
-from cloudhabit.particles.run import Run
-from cloudhabit.particles.saving import Output, save
+from cloudhabit.particles.runs.journal import open_journal
+from cloudhabit.particles.runs.run import ParticleRun
+from cloudhabit.particles.runs.saving import Output, save
 from cloudhabit.particles.tables.reading import read_table
-from cloudhabit.tables import partitions, writing
 
 
 def test_only_new_and_changed_files_are_worked_on(demo_data, tmp_path):
@@ -19,10 +19,10 @@ def test_only_new_and_changed_files_are_worked_on(demo_data, tmp_path):
         shutil.copy(sheet, folder / name)
 
     def journalled():
-        run = Run([folder])
+        run = ParticleRun([folder])
         with open_journal(tmp_path / "journal", run.signature) as journal:
             table = pa.concat_tables(run.tables(journal=journal))
-        assert table.equals(pa.concat_tables(Run([folder]).tables()))
+        assert table.equals(pa.concat_tables(ParticleRun([folder]).tables()))
         return journal.recalled
 
     assert [journalled(), journalled()] == [0, 2]
@@ -36,19 +36,19 @@ def test_only_new_and_changed_files_are_worked_on(demo_data, tmp_path):
 
 def test_a_run_that_found_nothing_leaves_nothing(tmp_path):
     with pytest.raises(InputError, match="no usable frame"):
-        save(Run([tmp_path / "absent.png"]), Output(tmp_path / "t.csv"))
+        save(ParticleRun([tmp_path / "absent.png"]), Output(tmp_path / "t.csv"))
     assert list(tmp_path.iterdir()) == []
 
 
 def test_partitions_keep_their_order_and_spare_other_folders(sheet_file, tmp_path, monkeypatch):
     monkeypatch.setattr(writing, "GROUP_ROWS", 3)
     monkeypatch.setattr(partitions, "GROUPS_IN_A_FILE", 2)
-    output, ids = tmp_path / "t.parquet", next(Run([sheet_file]).tables())["particle_id"].to_pylist()
+    output, ids = tmp_path / "t.parquet", next(ParticleRun([sheet_file]).tables())["particle_id"].to_pylist()
     for _ in range(2):
-        save(Run([sheet_file]), Output(output, partitioned=True))
+        save(ParticleRun([sheet_file]), Output(output, partitioned=True))
     assert len(list(output.glob("part-*"))) == -(-len(ids) // 6)
     assert read_table(output)[0]["particle_id"].tolist() == ids
     (output / "notes.txt").write_text("mine")
     with pytest.raises(InputError, match="more than a table"):
-        save(Run([sheet_file]), Output(output))
+        save(ParticleRun([sheet_file]), Output(output))
     assert (output / "notes.txt").read_text() == "mine"

@@ -4,9 +4,10 @@ from PIL import Image
 
 import cloudhabit
 from cloudhabit.errors import InputError
-from cloudhabit.particles.habits import HABITS, class_named
-from cloudhabit.particles.labelled_set import index_frames, labelled_set, unlabelled_set
-from cloudhabit.particles.labels import read_labels
+from cloudhabit.particles.labels.joining import index_frames, labelled_set, unlabelled_set
+from cloudhabit.particles.labels.reading import read_labels
+from cloudhabit.particles.probes.cpi.habits import HABITS
+from cloudhabit.particles.probes.cpi.probe import CPI
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,7 @@ def save_picture(path, seed=0):
     ],
 )
 def test_class_names(name, habit):
-    assert class_named(name, HABITS) == habit
+    assert CPI.class_named(name, HABITS) == habit
 
 
 def test_class_folders_keep_flips_and_crops_of_one_sheet_together(tmp_path, index):

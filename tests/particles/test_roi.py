@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from roi_writer import background, beam, disc, exposure, file_header, housekeeping
 
 from cloudhabit.errors import InputError
-from cloudhabit.particles.roi import looks_like_roi, read_roi
+from cloudhabit.particles.probes.cpi.roi import looks_like_roi, read_roi
 
 NOON = datetime(2020, 2, 5, 12, 0, 0, 94_000)
 LIGHT = beam()

@@ -9,10 +9,10 @@ from PIL import Image
 
 import cloudhabit
 from cloudhabit.errors import InputError
-from cloudhabit.particles.frames import frames_in_image
-from cloudhabit.particles.palette import PALETTE, PAPER, levels_of
-from cloudhabit.particles.sheets import SHEET_SHAPE, Box, cut_frames, find_frames
-from cloudhabit.particles.simulation.sheets import simulate_sheet
+from cloudhabit.particles.probes.cpi.images import frames_in_image
+from cloudhabit.particles.probes.cpi.palette import PALETTE, PAPER, levels_of
+from cloudhabit.particles.probes.cpi.sheets import SHEET_SHAPE, Box, cut_frames, find_frames
+from cloudhabit.particles.probes.cpi.simulation.sheets import simulate_sheet
 
 
 def encoded(image, kind="PNG", **options):

@@ -1,9 +1,9 @@
 import numpy as np
 
 from cloudhabit.particles.geometry import measure
-from cloudhabit.particles.habits import HABITS
-from cloudhabit.particles.rules import habit_by_rules
-from cloudhabit.particles.simulation.sets import simulate_set
+from cloudhabit.particles.probes.cpi.habits import HABITS
+from cloudhabit.particles.probes.cpi.rules import habit_by_rules
+from cloudhabit.particles.probes.cpi.simulation.sets import simulate_set
 
 
 def test_a_larger_set_begins_with_the_smaller_one():

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import cloudhabit
-from cloudhabit import archives
+from cloudhabit.core import archives
+from cloudhabit.core.files import list_files
 from cloudhabit.errors import InputError
-from cloudhabit.files import list_files
-from cloudhabit.particles.palette import PALETTE
+from cloudhabit.particles.probes.cpi.palette import PALETTE
 from cloudhabit.particles.sources import Part, file_of, read_file, read_stream
 
 

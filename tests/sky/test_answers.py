@@ -10,9 +10,11 @@ from skies import saved, sky, turned
 
 import cloudhabit
 from cloudhabit.errors import InputError
-from cloudhabit.models.runtime import BUNDLED, load_model
+from cloudhabit.ml.data.splits import read_ledger
+from cloudhabit.models.runtime import BUNDLED
 from cloudhabit.sky.cover import WORDS, oktas
 from cloudhabit.sky.genera import GENERA, genus_scores
+from cloudhabit.sky.instrument import SKY_COVER, SKY_GENUS
 from cloudhabit.sky.training.collections import read_masked
 from cloudhabit.sky.training.scores import cover_scores
 from cloudhabit.sky.training.sets import genus_set, placed_rows
@@ -94,9 +96,9 @@ def test_the_bundled_models_stay_within_25_mb():
 
 
 def test_the_bundled_genus_model_knows_half_of_the_real_test_photos(real_data, tmp_path):
-    test = genus_set(real_data / "sky", SHARES, tmp_path / "splits.csv").split("test")
+    test = genus_set(real_data / "sky", SHARES, read_ledger(tmp_path / "splits.csv")).split("test")
     assert (
-        genus_scores(test.targets, load_model(BUNDLED / "sky-genus").probabilities(test.images))["top_1"]
+        genus_scores(test.targets, SKY_GENUS.load(SKY_GENUS.bundled).probabilities(test.images))["top_1"]
         >= 0.5
     )
 
@@ -108,7 +110,7 @@ def test_the_bundled_cover_model_gets_real_unseen_fisheye_skies_right(real_data)
         for each, row in zip(samples, placed_rows(samples, SHARES, []), strict=True)
         if row["split"] == "test"
     ]
-    scores = cover_scores(load_model(BUNDLED / "sky-cover"), test)
+    scores = cover_scores(SKY_COVER.load(SKY_COVER.bundled), test)
     assert min(scores["sky_pixels_right"], scores["not_sky_left_out"]) >= 0.95
 
 

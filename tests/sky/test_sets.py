@@ -5,17 +5,15 @@ import pytest
 import torch
 from PIL import Image
 from skies import saved, sky
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
 
-from cloudhabit import archives
+from cloudhabit.core import archives
 from cloudhabit.errors import InputError
-from cloudhabit.learning.augmentation import augment
-from cloudhabit.learning.classical import CLASSIFIERS
-from cloudhabit.learning.datasets import Dataset
-from cloudhabit.learning.losses import cell_loss
-from cloudhabit.learning.probing import teach
-from cloudhabit.learning.recipe import Recipe
+from cloudhabit.ml.data.datasets import Dataset
+from cloudhabit.ml.data.splits import read_ledger
+from cloudhabit.ml.recipe import Recipe
+from cloudhabit.ml.training.frozen import KernelRidge
+from cloudhabit.ml.training.losses import cell_loss
+from cloudhabit.sky.training.augmentation import turned_skies
 from cloudhabit.sky.training.collections import read_masked
 from cloudhabit.sky.training.horizons import horizon_set
 from cloudhabit.sky.training.sets import genus_set, placed_rows, swimcat_set
@@ -31,7 +29,7 @@ def test_near_copies_share_a_split_even_under_another_genus(tmp_path):
             archive.writestr(f"Ac/{seed}.png", saved(photo))
             copy = photo.transpose(Image.FLIP_LEFT_RIGHT).resize((250, 250)).point(lambda level: 0.8 * level)
             archive.writestr(f"cirrocumulus/{seed}.jpg", saved(copy, "JPEG"))
-    rows = genus_set(tmp_path, SHARES, tmp_path / "splits.csv").rows
+    rows = genus_set(tmp_path, SHARES, read_ledger(tmp_path / "splits.csv")).rows
     pairs = rows.groupby(rows["id"].str.extract(r"(\d+)")[0])
     assert set(pairs["split"].nunique()) == {1}
     assert (rows["family"].nunique(), set(rows["label"]), rows["split"].nunique()) == (20, {"Ac", "Cc"}, 4)
@@ -62,7 +60,7 @@ def test_swimcat_is_grouped_by_its_tables_dates(tmp_path):
 def test_masks_move_with_their_photos():
     torch.manual_seed(0)
     masks = torch.randint(2, (16, 4, 4), dtype=torch.int16).repeat_interleave(16, 1).repeat_interleave(16, 2)
-    images, moved = augment((masks[:, None] * 200).expand(-1, 3, -1, -1).to(torch.uint8), masks, "skies")
+    images, moved = turned_skies((masks[:, None] * 200).expand(-1, 3, -1, -1).to(torch.uint8), masks)
     assert ((images[:, 0] > 100) == moved).float().mean() > 0.98 > 0.8 > (moved == masks).float().mean()
 
 
@@ -70,33 +68,24 @@ def test_a_mask_that_allows_two_classes_is_content_with_either():
     def loss(favoured, mask):
         logits = 20 * torch.eye(4)[favoured].view(1, 4, 1, 1).expand(1, 4, 3, 3)
         return float(
-            cell_loss(logits, torch.full((1, 3, 3), mask, dtype=torch.int16), Recipe(network="unet"))[0]
+            cell_loss(
+                logits,
+                torch.full((1, 3, 3), mask, dtype=torch.int16),
+                Recipe(network="unet", preprocessing="stretch_photo"),
+            )[0]
         )
 
     assert max(loss(1, 0b0110), loss(2, 0b0110), loss(0, 0)) < 1e-3 < 10 < loss(0, 0b0110)
-
-
-def test_the_stored_classifiers_answer_as_scikit_learns_do():
-    rng = np.random.default_rng(0)
-    known, asked = rng.normal(size=(2, 200, 5)).astype(np.float32)
-    targets = (known[:, 0] * known[:, 1] > 0).astype(int)
-    references = {"svm": SVC(C=10, gamma=0.1)} | {f"knn{k}": KNeighborsClassifier(k) for k in (1, 3, 5)}
-    mean, spread = known.mean(0), known.std(0, ddof=1)
-    for name, reference in references.items():
-        ours = CLASSIFIERS[name](known, targets, 2)(torch.from_numpy(asked)).argmax(1).numpy()
-        assert (
-            ours == reference.fit((known - mean) / spread, targets).predict((asked - mean) / spread)
-        ).all()
 
 
 def test_the_teacher_does_not_repeat_a_wrong_label():
     rng, truth = np.random.default_rng(0), np.arange(120) % 2
     labels = np.r_[1 - truth[:4], truth[4:]]
     rows = [{"label": "ab"[k], "split": "train", "family": n} for n, k in enumerate(labels)]
-    taught = teach(
-        Dataset.of(rows, [np.zeros((1, 1))] * 120, "ab"), rng.normal(2 * truth[:, None], 1, (120, 30)), 4
+    ridge = KernelRidge(
+        Dataset.of(rows, [np.zeros((1, 1))] * 120, "ab"), rng.normal(2 * truth[:, None], 1, (120, 30))
     )
-    assert (taught.probabilities.argmax(axis=1) == truth).all()
+    assert (ridge.unseen_logits.argmax(axis=1) == truth).all()
 
 
 def test_horizons_are_found_from_patch_features():
@@ -117,4 +106,4 @@ def test_a_collection_that_explodes_is_refused(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "ccsn.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("Ac/a.png", bytes(5_000_000))
     with pytest.raises(InputError, match=r"ccsn\.zip: the archive unpacks to over"):
-        genus_set(tmp_path, SHARES, tmp_path / "splits.csv")
+        genus_set(tmp_path, SHARES, read_ledger(tmp_path / "splits.csv"))

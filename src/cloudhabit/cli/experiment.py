@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from cloudhabit.cli.particles import DeviceOption
-from cloudhabit.devices import DEVICE_VARIABLE, Device
+from cloudhabit.core.devices import DEVICE_VARIABLE, Device
+from cloudhabit.core.terminal import say
 from cloudhabit.errors import require
-from cloudhabit.terminal import say
 
 
 class Name(StrEnum):
@@ -31,11 +31,11 @@ def experiment(
 ) -> None:
     """Run one of the paper's experiments in a workspace, and log it to MLflow."""
     require("timm", "train")
-    from cloudhabit.ops.experiments import run_experiment
-    from cloudhabit.ops.params import read_params
+    from cloudhabit.mlops.experiments import run_experiment
+    from cloudhabit.mlops.params import read_params
 
     os.environ[DEVICE_VARIABLE] = device
     changes = {key: value for key, _, value in (setting.partition("=") for setting in settings or [])}
-    table, figure = run_experiment(name.value, read_params(), changes)
+    table, figure = run_experiment(name.value, read_params("habit"), changes)
     print(table.round(3).to_string(index=False))
     say(f"The figure is {figure}")

@@ -25,6 +25,6 @@ def label(
 ) -> None:
     """Label this workspace's frames on a keyboard-driven page."""
     require("fastapi", "serve")
-    from cloudhabit.api.labelling import run_labelling
+    from cloudhabit.service.labelling.server import run_labelling
 
     run_labelling(by or getpass.getuser(), model, port, browser)

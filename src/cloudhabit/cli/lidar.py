@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from cloudhabit.cli.particles import DeviceOption, Workers
-from cloudhabit.devices import Device
+from cloudhabit.core.devices import Device
+from cloudhabit.core.parallel import keep_to_one_thread, usable_cores
+from cloudhabit.core.terminal import say
 from cloudhabit.errors import require
-from cloudhabit.parallel import keep_to_one_thread, usable_cores
-from cloudhabit.terminal import say
 
 app = typer.Typer(no_args_is_help=True, help="CALIOP lidar curtains.")
 
@@ -40,8 +40,8 @@ def mask(
     vfm: Annotated[Path, typer.Argument(help="A Vertical Feature Mask, version 3 or 4.")], output: Output
 ) -> None:
     """Decode every field of NASA's feature mask to CF netCDF."""
+    from cloudhabit.lidar.formats.netcdf import write_netcdf
     from cloudhabit.lidar.masks import read_mask
-    from cloudhabit.lidar.netcdf import write_netcdf
 
     decoded = read_mask(vfm)
     write_netcdf(decoded, output)
@@ -60,13 +60,13 @@ def classify(
 ) -> None:
     """Write each cell's class and probabilities."""
     keep_to_one_thread()
+    from cloudhabit.lidar.formats.netcdf import write_netcdf
+    from cloudhabit.lidar.instrument import SCENES
     from cloudhabit.lidar.level1b import read_level1b
-    from cloudhabit.lidar.netcdf import write_netcdf
     from cloudhabit.lidar.scenes import classify_granule
-    from cloudhabit.lidar.targets import TASK
-    from cloudhabit.ops.references import open_model
+    from cloudhabit.mlops.references import open_model
 
-    network = open_model(model, device, task=TASK)
+    network = open_model(model, device, task=SCENES)
     answer = classify_granule(read_level1b(l1b), network, workers or usable_cores())
     write_netcdf(answer, output)
     say(f"Wrote {answer.sizes['profile']:,} profiles to {output} with {network.card.label}")
@@ -85,8 +85,8 @@ def plot(
     ],
 ) -> None:
     """Draw the backscatter, the depolarisation, the mask, the prediction and where the two disagree."""
+    from cloudhabit.lidar.quicklook import draw_quicklook
     from cloudhabit.lidar.reading import read_together
-    from cloudhabit.reports.lidar import draw_quicklook
 
     draw_quicklook(*read_together(files), output)
     say(f"Drew {output}")

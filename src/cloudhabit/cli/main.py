@@ -6,13 +6,14 @@ import typer
 
 from cloudhabit import __version__
 from cloudhabit.cli import experiment, label, lidar, models, particles, report, serve, sky, workspace
-from cloudhabit.terminal import plain_errors
+from cloudhabit.core.terminal import plain_errors
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(particles.extract)
 app.command()(particles.classify)
 app.command()(report.report)
 app.command()(workspace.init)
+app.command()(workspace.upgrade)
 app.command()(label.label)
 app.command()(workspace.retrain)
 app.command()(experiment.experiment)

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from cloudhabit.core.terminal import say
 from cloudhabit.errors import InputError, require
-from cloudhabit.terminal import say
 
 app = typer.Typer(
     no_args_is_help=True, help="The model registry: this workspace's, or MLFLOW_TRACKING_URI's."
@@ -20,7 +20,7 @@ def list_models() -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from cloudhabit.ops.registry import WITHDRAWN, open_registry
+    from cloudhabit.mlops.registry import WITHDRAWN, open_registry
 
     fixed = (Column(name, no_wrap=True) for name in ("model", "version", "alias"))
     table = Table(*fixed, "trained on", "gate F1", "gate", box=None, pad_edge=False)
@@ -42,9 +42,9 @@ def promote(
 ) -> None:
     """Make a version the champion. A service that follows the alias switches to it."""
     require("mlflow", "registry")
-    from cloudhabit.models.runtime import load_model
-    from cloudhabit.ops.references import bundle_folder
-    from cloudhabit.ops.registry import open_registry
+    from cloudhabit.mlops.instruments import task_of
+    from cloudhabit.mlops.references import bundle_folder
+    from cloudhabit.mlops.registry import open_registry
 
     registry = open_registry()
     version = registry.resolve(model)
@@ -53,7 +53,7 @@ def promote(
             f"{version.name} version {version.number} was {verdict}. --force promotes it anyway."
         )
     with bundle_folder(model) as bundle:
-        load_model(bundle)  # a damaged bundle must not become the champion
+        task_of(bundle).load(bundle)  # a damaged bundle must not become the champion
     registry.promote(version)
     say(f"{version.name} version {version.number} is the champion")
 
@@ -62,7 +62,7 @@ def promote(
 def rollback(name: Annotated[str, typer.Argument(help="A registered model.")] = "habit-vgg16") -> None:
     """Make the champion before this one the champion again."""
     require("mlflow", "registry")
-    from cloudhabit.ops.registry import open_registry
+    from cloudhabit.mlops.registry import open_registry
 
     say(f"{name} version {open_registry().roll_back(name).number} is the champion again")
 
@@ -77,12 +77,12 @@ def export(
     """Copy a model to a folder, which `--model` then takes without MLflow."""
     import shutil
 
-    from cloudhabit.models.runtime import load_model
-    from cloudhabit.ops.references import bundle_folder
+    from cloudhabit.mlops.instruments import task_of
+    from cloudhabit.mlops.references import bundle_folder
 
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty; name a new folder")
     with bundle_folder(model) as bundle:
-        label = load_model(bundle).card.label
+        label = task_of(bundle).load(bundle).card.label
         shutil.copytree(bundle, folder, dirs_exist_ok=True)
     say(f"Exported {label} to {folder}")

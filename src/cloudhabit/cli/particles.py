@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cloudhabit.devices import DEVICE_VARIABLE, Device
-from cloudhabit.parallel import tune_process
-from cloudhabit.terminal import counted, say
+from cloudhabit.core.devices import DEVICE_VARIABLE, Device
+from cloudhabit.core.parallel import tune_process
+from cloudhabit.core.terminal import counted, say
 
 if TYPE_CHECKING:
-    from cloudhabit.accounts import Account
+    from cloudhabit.core.run_report import RunReport
     from cloudhabit.models.runtime import Model
 
 SOME_FILES_SKIPPED = 3
@@ -55,7 +55,8 @@ Crops = Annotated[
 ]
 Workers = Annotated[int | None, typer.Option(min=1, help="Processes to use.", show_default="all cores")]
 PixelSize = Annotated[
-    float | None, typer.Option(metavar="UM", callback=_positive, help="One pixel, in µm.", show_default="2.3")
+    float | None,
+    typer.Option(metavar="UM", callback=_positive, help="One pixel, in µm.", show_default="the probe's"),
 ]
 Offsets = Annotated[
     list[str] | None,
@@ -135,7 +136,7 @@ def classify(
 ) -> None:
     """Write one row per frame, with its time, geometry and habit."""
     tune_process()
-    from cloudhabit.ops.references import open_model
+    from cloudhabit.mlops.references import open_model
 
     if layout is Layout.cocpit and output.suffix.lower() != ".csv":
         raise typer.BadParameter(
@@ -191,9 +192,9 @@ def _write(
     watch: bool,
     options: dict[str, Any],
 ) -> None:
+    from cloudhabit.api import plan
     from cloudhabit.models.runtime import workers_for
-    from cloudhabit.ops.calls import plan
-    from cloudhabit.particles import saving
+    from cloudhabit.particles.runs import saving
 
     if output.resolve() in (path.resolve() for path in (*paths, *options.get("state", ()))):
         raise typer.BadParameter("it would overwrite an input", param_hint="--output")
@@ -209,21 +210,21 @@ def _write(
     try:
         saving.save(run, target)
     finally:
-        for notice in run.account.notices():
+        for notice in run.report.notices():
             say(notice)
-    say(f"Wrote {counted(run.account.rows, 'row')} {written}")
-    if run.account.errors:
+    say(f"Wrote {counted(run.report.rows, 'row')} {written}")
+    if run.report.errors:
         raise typer.Exit(SOME_FILES_SKIPPED)
 
 
-def _follow(accounts: Iterable["Account"], written: str) -> None:
+def _follow(reports: Iterable["RunReport"], written: str) -> None:
     say("Watching. A file that is skipped is tried again when it changes. Stop with Ctrl-C.")
     told: set[str] = set()
     with suppress(KeyboardInterrupt):
-        for account in accounts:
-            for notice in account.notices():
+        for report in reports:
+            for notice in report.notices():
                 if notice not in told:
                     say(notice)
-            told = set(account.notices())
-            if account.rows:
-                say(f"Wrote {counted(account.rows, 'row')} {written}")
+            told = set(report.notices())
+            if report.rows:
+                say(f"Wrote {counted(report.rows, 'row')} {written}")

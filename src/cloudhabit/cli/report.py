@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cloudhabit.terminal import say
+from cloudhabit.core.terminal import say
 
 
 def _page_path(path: Path) -> Path:
@@ -27,7 +27,8 @@ Output = Annotated[
 Figures = Annotated[Path | None, typer.Option(file_okay=False, help="Save each figure here, as PNG and SVG.")]
 Campaign = Annotated[str | None, typer.Option(metavar="NAME", help="Only this campaign, flight by flight.")]
 Include = Annotated[
-    list[str] | None, typer.Option(metavar="HABIT", help="Count `fragment` or `sphere` too. Repeatable.")
+    list[str] | None,
+    typer.Option(metavar="HABIT", help="Count this class too, though it is not ice. Repeatable."),
 ]
 MaxCutoff = Annotated[
     float,
@@ -46,8 +47,8 @@ def report(
     max_cutoff: MaxCutoff = 0.1,
 ) -> None:
     """Write one offline page of figures from a particle table."""
-    from cloudhabit.reports.campaign.census import Selection
-    from cloudhabit.reports.campaign.report import write_report
+    from cloudhabit.particles.report.census import Selection
+    from cloudhabit.particles.report.report import write_report
 
     write_report(table, output, figures, Selection(include or (), max_cutoff, campaign))
     say(f"Wrote {output}" + (f", and its figures to {figures}" if figures else ""))

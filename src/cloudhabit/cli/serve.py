@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from cloudhabit.cli.particles import MODEL_HELP, DeviceOption
-from cloudhabit.devices import Device
+from cloudhabit.core.devices import Device
+from cloudhabit.core.parallel import keep_to_one_thread
 from cloudhabit.errors import require
-from cloudhabit.parallel import keep_to_one_thread
 
 
 def serve(
@@ -37,7 +37,7 @@ def serve(
     """Serve the models over REST and on web pages, with BentoML."""
     require("bentoml", "serve")
     keep_to_one_thread()
-    from cloudhabit.api.server import run_server
+    from cloudhabit.service.server import run_server
 
     run_server(
         {"habit": model, "sky-genus": genus_model, "sky-cover": cover_model}, host, port, device, workers

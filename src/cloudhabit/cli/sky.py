@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from cloudhabit.cli.particles import SOME_FILES_SKIPPED, Output, Workers
-from cloudhabit.parallel import keep_to_one_thread, usable_cores
-from cloudhabit.terminal import counted, say
+from cloudhabit.core.parallel import keep_to_one_thread, usable_cores
+from cloudhabit.core.terminal import counted, say
 
 app = typer.Typer(no_args_is_help=True, help="Sky photos: what cloud, how much, and about how high.")
 
@@ -56,25 +56,25 @@ def _write(
     photos: list[Path], answer: str, model: str | None, output: Path, workers: int | None, **options: Any
 ) -> None:
     keep_to_one_thread()
-    from cloudhabit.ops.sky import plan_sky
+    from cloudhabit.api import plan_sky
+    from cloudhabit.core.tables.writing import write_rows
     from cloudhabit.sky.run import PLOT_SUFFIX
-    from cloudhabit.tables.writing import write_rows
 
     run = plan_sky(photos, answer, model, workers=workers or usable_cores(), **options)
     try:
         (table,) = run.tables()
     finally:
-        for notice in run.account.notices():
+        for notice in run.report.notices():
             say(notice)
     write_rows([table], table.schema, output, run.provenance)
     say(f"Wrote {counted(len(table), 'row')} to {output} with {run.method.model.card.label}")
     if flagged := len(table) - table["flag"].null_count:
         say(f"No confident answer for {counted(flagged, 'photo')}; the column `flag` says why")
     if answer == "cover" and len(timed := table.to_pandas().dropna(subset=["time", "oktas"])) > 1:
-        from cloudhabit.reports.sky import draw_days
+        from cloudhabit.sky.day_plot import draw_days
 
         plot = output.with_name(output.stem + PLOT_SUFFIX)
         draw_days(timed, plot)
         say(f"Drew {plot}")
-    if run.account.errors:
+    if run.report.errors:
         raise typer.Exit(SOME_FILES_SKIPPED)

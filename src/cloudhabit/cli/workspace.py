@@ -1,4 +1,4 @@
-"""`cloudhabit init` and `cloudhabit retrain`."""
+"""`cloudhabit init`, `upgrade` and `retrain`."""
 
 import shlex
 from enum import StrEnum
@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
+from cloudhabit.core.terminal import say
 from cloudhabit.errors import InputError, require
-from cloudhabit.terminal import say
 
 
-class Instrument(StrEnum):
+class InstrumentName(StrEnum):
     cpi = "cpi"
     sky = "sky"
     lidar = "lidar"
@@ -28,8 +28,8 @@ def init(
         typer.Option(exists=True, help="Labels to copy in: class folders, CSV files or an archive."),
     ] = None,
     instrument: Annotated[
-        Instrument, typer.Option(case_sensitive=False, help="Whose pipeline it runs.")
-    ] = Instrument.cpi,
+        InstrumentName, typer.Option(case_sensitive=False, help="Whose pipeline it runs.")
+    ] = InstrumentName.cpi,
     data: Annotated[
         Path | None,
         typer.Option(
@@ -39,25 +39,42 @@ def init(
 ) -> None:
     """Make a git and DVC workspace that is ready for `dvc repro`. With no data, it gets a simulated demo."""
     require("dvc", "train")
-    from cloudhabit.ops.workspace import create_study_workspace, create_workspace
+    from cloudhabit.ml.paths import DATA
+    from cloudhabit.mlops.instruments import INSTRUMENTS
+    from cloudhabit.mlops.workspaces.creation import create_workspace
+    from cloudhabit.particles.instrument import CAMPAIGNS, LABELS
 
-    if data if instrument is Instrument.cpi else campaigns or labels:
+    if data if instrument is InstrumentName.cpi else campaigns or labels:
         raise typer.BadParameter(
             "--campaigns and --labels are for the cpi, and --data is for sky and lidar",
             param_hint="--instrument",
         )
-    if instrument is Instrument.lidar:
+    if instrument is InstrumentName.lidar:
         require("pyhdf", "lidar")
-    if instrument is Instrument.cpi:
-        create_workspace(folder, campaigns, labels)
-    else:
-        create_study_workspace(folder, instrument, data)
+    one_campaign = campaigns and campaigns.is_dir() and not any(each.is_dir() for each in campaigns.iterdir())
+    sheets = CAMPAIGNS / campaigns.resolve().name if campaigns and one_campaign else CAMPAIGNS
+    given = {sheets: campaigns, LABELS: labels, DATA: data}
+    create_workspace(
+        folder, INSTRUMENTS[instrument], {target: path for target, path in given.items() if path}
+    )
     say(f"The workspace is ready. Next:\n  cd {shlex.quote(str(folder))}\n  dvc repro")
+
+
+def upgrade() -> None:
+    """Bring this workspace up to date, keeping its data, labels, settings, splits and registry."""
+    require("dvc", "train")
+    from cloudhabit.mlops.workspaces import upgrade as upgrading
+
+    changed = False
+    for change in upgrading.upgrade():
+        say(change)
+        changed = True
+    say("Next, run `dvc repro`, and commit." if changed else "The workspace is up to date.")
 
 
 def retrain(
     release: Annotated[
-        bool, typer.Option("--release", help="Register the models, crown those that pass, and push to DVC.")
+        bool, typer.Option("--release", help="Register the models, promote those that pass, and push to DVC.")
     ] = False,
     labels: Annotated[
         Path | None,
@@ -66,9 +83,9 @@ def retrain(
 ) -> None:
     """Pull, train, and hold the result against the champion, as CI does. A refused model is exit 1."""
     require("dvc", "train")
-    from cloudhabit.ops import layout, retraining
+    from cloudhabit.mlops.release import retraining
 
     objections = retraining.retrain(release, labels)
-    say(f"The comparison with the champion is in {layout.SUMMARY}")
+    say(f"The comparison with the champion is in {retraining.SUMMARY}")
     if objections:
-        raise InputError(f"The gate refused the new model: {'; '.join(objections)}")
+        raise InputError(f"The gate refused {'; '.join(objections)}")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cloudhabit.lidar.grid import DEPTHS_KM
+from cloudhabit.lidar.formats.grid import DEPTHS_KM
 
 SEA_LEVEL_BACKSCATTER = 1.55e-3  # 1/(km sr) at 532 nm, 1013 hPa and 15 °C
 LIDAR_RATIO = 8 * np.pi / 3  # extinction over backscatter, sr

@@ -4,8 +4,8 @@ import numpy as np
 import xarray as xr
 
 from cloudhabit.lidar import air
-from cloudhabit.lidar.grid import DEPTHS_KM, MASK_LEVELS, REGIONS
-from cloudhabit.models.curtains import CHANNELS
+from cloudhabit.lidar.channels import CHANNELS
+from cloudhabit.lidar.formats.grid import DEPTHS_KM, MASK_LEVELS, REGIONS
 
 
 def curtain_of(level1b: xr.Dataset) -> np.ndarray:

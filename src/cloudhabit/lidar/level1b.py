@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 
 from cloudhabit.errors import InputError
-from cloudhabit.lidar.grid import LEVELS, SHOT_S
-from cloudhabit.lidar.hdf import LEVEL_1B, open_granule, utc_times
-from cloudhabit.lidar.netcdf import CELLS, along_track
+from cloudhabit.lidar.formats.grid import LEVELS, SHOT_S
+from cloudhabit.lidar.formats.hdf import LEVEL_1B, open_granule, utc_times
+from cloudhabit.lidar.formats.netcdf import CELLS, along_track
 
 WEATHER_LEVELS = 33
 BACKSCATTER = {

@@ -7,10 +7,10 @@ import numpy as np
 import xarray as xr
 
 from cloudhabit.errors import InputError
-from cloudhabit.lidar.flags import FIELDS, RECORD_WORDS, unpack
-from cloudhabit.lidar.grid import LEVELS, MASK_LEVELS, RECORD_SHOTS, SHOT_S
-from cloudhabit.lidar.hdf import KEY_FIELDS, MASK, MAX_SHOTS, Granule, open_granule, utc_times
-from cloudhabit.lidar.netcdf import CELLS, along_track, class_attributes
+from cloudhabit.lidar.formats.flags import FIELDS, RECORD_WORDS, unpack
+from cloudhabit.lidar.formats.grid import LEVELS, MASK_LEVELS, RECORD_SHOTS, SHOT_S
+from cloudhabit.lidar.formats.hdf import KEY_FIELDS, MASK, MAX_SHOTS, Granule, open_granule, utc_times
+from cloudhabit.lidar.formats.netcdf import CELLS, along_track, class_attributes
 
 NOT_APPLICABLE = np.int8(-1)
 SHOTS_FROM_MIDDLE = np.arange(RECORD_SHOTS) - RECORD_SHOTS // 2

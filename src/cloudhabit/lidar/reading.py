@@ -6,10 +6,10 @@ from pathlib import Path
 import xarray as xr
 
 from cloudhabit.errors import InputError
-from cloudhabit.lidar.hdf import LEVEL_1B, MASK, open_granule
+from cloudhabit.lidar.formats.hdf import LEVEL_1B, MASK, open_granule
+from cloudhabit.lidar.formats.netcdf import FORMAT_VERSION
 from cloudhabit.lidar.level1b import pair, read_level1b
 from cloudhabit.lidar.masks import read_mask
-from cloudhabit.lidar.netcdf import FORMAT_VERSION
 
 PREDICTION = "a prediction"
 

@@ -6,8 +6,8 @@ import numpy as np
 import xarray as xr
 
 from cloudhabit.lidar.curtains import curtain_of, has_data
-from cloudhabit.lidar.grid import MASK_LEVELS
-from cloudhabit.lidar.netcdf import CELLS, class_attributes
+from cloudhabit.lidar.formats.grid import MASK_LEVELS
+from cloudhabit.lidar.formats.netcdf import CELLS, class_attributes
 from cloudhabit.lidar.targets import target_with
 from cloudhabit.models.runtime import Model
 

@@ -6,9 +6,8 @@ import numpy as np
 import xarray as xr
 
 from cloudhabit.errors import InputError, nearest
-from cloudhabit.lidar.flags import AEROSOL, CLOUD, FIELDS, INVALID, MEDIUM, STRATOSPHERIC
+from cloudhabit.lidar.formats.flags import AEROSOL, CLOUD, FIELDS, INVALID, MEDIUM, STRATOSPHERIC
 
-TASK = "lidar"
 # In outputs a class has its place here plus one, which for feature types is NASA's number. 0 is no answer.
 TARGETS = {
     "feature_type": FIELDS["feature_type"].names()[1:],

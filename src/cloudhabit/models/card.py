@@ -4,11 +4,10 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from cloudhabit.core.files import write_text
 from cloudhabit.errors import InputError
-from cloudhabit.files import write_text
-from cloudhabit.models.preprocessing import PREPROCESSORS
 
 FORMAT_VERSION = 1
 CARD_FILE = "card.json"
@@ -16,35 +15,28 @@ CARD_FILE = "card.json"
 Origin = Literal["real", "simulated", "mixed"]
 
 
-class _Record(BaseModel):
+class _Section(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Preprocessing(_Record):
+class Preprocessing(_Section):
     method: str
     size: int = Field(ge=8, le=1024)
     small_size: int | None = Field(default=None, ge=8, le=1024)  # for pictures that fit in it
 
-    @field_validator("method")
-    @classmethod
-    def _known(cls, method: str) -> str:
-        if method not in PREPROCESSORS:
-            raise ValueError(f"'{method}' is unknown to this release; upgrade cloudhabit")
-        return method
 
-
-class Calibration(_Record):
+class Calibration(_Section):
     temperature: float = Field(default=1.0, gt=0)
     decline_above: float = Field(default=0.5, gt=0, le=1)  # the probability of "none of these"
 
 
-class TrainingData(_Record):
+class DataSummary(_Section):
     hash: str
     origin: Origin
     labelled_by: dict[str, int] = {}  # training pictures, by who labelled them
 
 
-class Int8(_Record):
+class Int8(_Section):
     """The model's 8-bit form, and how it compares with the 32-bit one on the validation split."""
 
     sha256: str
@@ -52,7 +44,7 @@ class Int8(_Record):
     accuracy_change: float
 
 
-class Card(_Record):
+class Card(_Section):
     format_version: int = FORMAT_VERSION
     name: str
     task: str
@@ -61,7 +53,7 @@ class Card(_Record):
     network: dict[str, Any]
     preprocessing: Preprocessing
     calibration: Calibration = Calibration()
-    data: TrainingData
+    data: DataSummary
     input_ranges: dict[str, tuple[float, float]] = {}  # see appearance.py
     scores: dict[str, Any] = {}
     onnx_sha256: str = ""

@@ -1,7 +1,7 @@
 """Running a model bundle with ONNX Runtime. Nothing here unpickles, or needs torch."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -10,16 +10,17 @@ from typing import Any, ClassVar
 import numpy as np
 import onnxruntime
 
+from cloudhabit.core.parallel import usable_cores
 from cloudhabit.errors import InputError
-from cloudhabit.models.card import Card, read_card
-from cloudhabit.models.preprocessing import batches
-from cloudhabit.parallel import usable_cores
+from cloudhabit.models.card import CARD_FILE, Card, read_card
+from cloudhabit.models.preprocessing import Feed, Preprocessor
 
+OPSET = 17
 ONNX_FILE = "model.onnx"
 INT8_FILE = "model.int8.onnx"
 WEIGHTS_FILE = "weights.safetensors"
-BUNDLED = Path(__file__).parent / "bundled"  # one folder for each task
-BUNDLED_HABIT_MODEL = BUNDLED / "habit"
+BUNDLE_FILES = (CARD_FILE, ONNX_FILE, INT8_FILE, WEIGHTS_FILE)
+BUNDLED = Path(__file__).parent / "bundled"  # one folder for each model
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
@@ -31,6 +32,7 @@ def softmax(logits: np.ndarray) -> np.ndarray:
 class Model:
     card: Card
     weights: bytes
+    feed: Feed
     batch_size: ClassVar[int] = 8  # larger batches spill out of the CPU's cache and run slower
     max_workers: ClassVar[int | None] = None  # how many processes should share it, unless the user says
 
@@ -53,9 +55,8 @@ class Model:
 
         A model that classifies cells gives two more axes, for the rows and columns of its input.
         """
-        feed = self.card.preprocessing
         logits = np.empty((0, len(self.card.classes) + self.card.can_decline))
-        for places, inputs in batches(images, feed.method, feed.size, feed.small_size, self.batch_size):
+        for places, inputs in self.feed.batches(images, self.batch_size):
             outputs = self.run(inputs)
             if not len(logits):
                 logits = np.empty((len(images), *outputs.shape[1:]), "f8" if outputs.ndim == 2 else "f4")
@@ -67,9 +68,15 @@ class Model:
         return softmax(self.logits(images)[:, : len(self.card.classes)])
 
 
-def load_model(folder: Path, fp32: bool = False) -> Model:
+def load_model(folder: Path, preprocessors: Mapping[str, Preprocessor], fp32: bool = False) -> Model:
     """The bundle's int8 form if it has one, unless `fp32` is asked for."""
     card = read_card(folder)
+    wanted = card.preprocessing
+    if wanted.method not in preprocessors:
+        raise InputError(
+            f"{folder / CARD_FILE}: the preprocessing '{wanted.method}' is unknown to this release; "
+            "upgrade cloudhabit"
+        )
     if fp32:
         card = card.model_copy(update={"int8": None})
     path = folder / (INT8_FILE if card.int8 else ONNX_FILE)
@@ -78,7 +85,7 @@ def load_model(folder: Path, fp32: bool = False) -> Model:
         raise InputError(
             f"{path} is missing, or is not the file that the card names; copy or export the model again"
         )
-    return Model(card, onnx)
+    return Model(card, onnx, Feed(preprocessors[wanted.method], wanted.size, wanted.small_size))
 
 
 def workers_for(model: Model | None) -> int:

@@ -1,1 +1,1 @@
-"""The Cloud Particle Imager (CPI): from its sheets to the particle table."""
+"""Particle probes on aircraft: from their files to the particle table."""

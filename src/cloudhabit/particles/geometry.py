@@ -1,4 +1,4 @@
-"""The measures of Przybylo et al. (2022, Table 3). `columns.py` defines each one."""
+"""The measures of Przybylo et al. (2022, Table 3). `columns.py` defines each one. Particles are dark."""
 
 from collections.abc import Sequence
 from math import pi, sqrt

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-MIN_DEPTH_LEVELS = 15  # CPIview's own least darkening for a small particle
+MIN_DEPTH_LEVELS = 15  # the least darkening that a probe's own software takes for a particle
 MIN_DEPTH_IN_NOISE = 2.5
 MAX_THRESHOLD = 0.65  # of the way from the darkest pixel to the background
 GAP_PX = 3

@@ -6,9 +6,9 @@ from contextlib import closing
 from functools import partial
 from typing import IO
 
-from cloudhabit.archives import Member
+from cloudhabit.core.archives import Member
 from cloudhabit.errors import InputError
-from cloudhabit.particles.pictures import MAX_PIXELS
+from cloudhabit.particles.frames import MAX_PIXELS
 
 
 def pdf_members(file: IO[bytes]) -> Iterator[Member]:

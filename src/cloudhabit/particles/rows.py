@@ -9,14 +9,16 @@ import numpy as np
 import pyarrow as pa
 from PIL import Image
 
+from cloudhabit.core.files import replacing
+from cloudhabit.core.tables.columns import NUMBER, Column, schema_of
 from cloudhabit.errors import InputError
-from cloudhabit.files import replacing
 from cloudhabit.models.runtime import Model, softmax
 from cloudhabit.particles.columns import EXTRACTED, habit_columns
-from cloudhabit.particles.frames import PIXEL_SIZE_UM, Frame
+from cloudhabit.particles.frames import Frame
 from cloudhabit.particles.geometry import measure_all
+from cloudhabit.particles.probes.known import DEFAULT_PROBE
+from cloudhabit.particles.probes.probe import Probe
 from cloudhabit.particles.sources import Part
-from cloudhabit.tables.columns import NUMBER, Column, schema_of
 
 SMALL_FRAME_PX2 = 200
 MAX_CUTOFF = 0.1
@@ -28,12 +30,13 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Method:
+class RowSettings:
     """How frames become rows. Every worker process gets a copy."""
 
     model: Model | None = None
-    pixel_size_um: float | None = None  # None: the CPI's, for pictures that were not resized
+    pixel_size_um: float | None = None  # None: the probe's, for pictures that were not resized
     crops: Path | None = None
+    probe: Probe = DEFAULT_PROBE
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -48,7 +51,7 @@ class Outcome(NamedTuple):
     fault: str | None = None
 
 
-def work_on(parts: Sequence[Part], method: Method) -> list[Outcome]:
+def work_on(parts: Sequence[Part], method: RowSettings) -> list[Outcome]:
     """One outcome for each part. The frames of all of them go through the model together."""
     frames: list[Frame] = []
     rows: list[Row] = []
@@ -67,14 +70,15 @@ def work_on(parts: Sequence[Part], method: Method) -> list[Outcome]:
     if method.model:
         habits, foreign = _classify(method.model, frames, foreign)
     ours = np.flatnonzero(~foreign).tolist()
-    sizes = [method.pixel_size_um or (None if frames[k].resized else PIXEL_SIZE_UM) for k in ours]
-    for k, size, measures in zip(
-        ours, sizes, measure_all([frames[k].levels for k in ours], sizes), strict=True
-    ):
+    sizes = [
+        method.pixel_size_um or (None if frames[k].resized else method.probe.pixel_size_um) for k in ours
+    ]
+    shadows = [method.probe.as_shadow(frames[k].levels) for k in ours]
+    for k, size, measures in zip(ours, sizes, measure_all(shadows, sizes), strict=True):
         rows[k].update(measures, pixel_size_um=size)
     for k, (row, frame) in enumerate(zip(rows, frames, strict=True)):
         unsure = bool(habits) and habits["confidence"][k] < MIN_CONFIDENCE
-        row["flag"] = _flag(frame, row, foreign[k], unsure)
+        row["flag"] = method.probe.foreign_flag if foreign[k] else _flag(frame, row, unsure)
         if method.crops:
             _save_crop(frame, method.crops)
     table = _table(rows, habits, method.columns)
@@ -124,9 +128,7 @@ def _classify(
     return habits | {f"p_{name}": probabilities[:, k] for k, name in enumerate(classes)}, foreign
 
 
-def _flag(frame: Frame, row: Row, foreign: bool, unsure: bool) -> str | None:
-    if foreign:
-        return "not_cpi"
+def _flag(frame: Frame, row: Row, unsure: bool) -> str | None:
     reasons = {
         "no_particle": "cutoff" not in row,
         "resized": row["pixel_size_um"] is None,

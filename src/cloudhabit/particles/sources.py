@@ -1,9 +1,10 @@
 """From the paths that a user names to parts that can be worked on one by one.
 
 A file's kind is told by its first bytes, never by its name. To add a kind, write a function that
-yields its parts and give it a line in `READERS`.
+yields its parts and give it a line in `READERS`. A probe's raw formats stand in its record.
 """
 
+import io
 import os
 import re
 import shutil
@@ -16,12 +17,13 @@ from itertools import pairwise
 from pathlib import Path, PurePath
 from typing import IO
 
-from cloudhabit.archives import Member, reporting_damage, tar_members, zip_members
+from cloudhabit.core.archives import Member, reporting_damage, tar_members, zip_members
+from cloudhabit.core.files import is_clutter, is_companion, printable
 from cloudhabit.errors import InputError
-from cloudhabit.files import is_clutter, is_companion, printable
-from cloudhabit.particles.frames import Frame, frames_in_image
+from cloudhabit.particles.frames import Frame
 from cloudhabit.particles.pdfs import pdf_members
-from cloudhabit.particles.roi import looks_like_roi, read_roi
+from cloudhabit.particles.probes.known import DEFAULT_PROBE
+from cloudhabit.particles.probes.probe import Probe, RawFormat
 
 MAX_IMAGE_BYTES = 64 * 2**20
 MAX_NESTING = 3
@@ -37,6 +39,7 @@ class Part:
     campaign: str | None
     content: bytes | list[Frame] | InputError = b""
     page: int | None = None
+    probe: Probe = DEFAULT_PROBE
 
     @property
     def name(self) -> str:
@@ -48,7 +51,7 @@ class Part:
         if isinstance(self.content, list):
             return self.content
         # A PDF's name gives the time of one of its sheets at most.
-        return frames_in_image(self.content, "" if self.page else PurePath(self.source).name)
+        return self.probe.read_image(self.content, "" if self.page else PurePath(self.source).name)
 
 
 def file_of(source: str) -> Path | None:
@@ -56,15 +59,20 @@ def file_of(source: str) -> Path | None:
     return next((path for path in (Path(source), *Path(source).parents) if os.path.isfile(path)), None)  # noqa: PTH113
 
 
-def read_files(files: Iterable[Path]) -> Iterator[Part]:
-    return (part for file in files for part in read_file(file))
+def read_files(files: Iterable[Path], probe: Probe = DEFAULT_PROBE) -> Iterator[Part]:
+    return (part for file in files for part in read_file(file, probe))
 
 
-def read_file(path: Path) -> Iterator[Part]:
+def read_file(path: Path, probe: Probe = DEFAULT_PROBE) -> Iterator[Part]:
     if path.exists() and not path.is_file():
         return iter([Part(printable(path), None, InputError("not a regular file"))])
     campaign = _campaign(PurePath(os.path.normpath(path.absolute())))
-    return read_stream(lambda: path.open("rb"), Part(printable(path), campaign))
+    return read_stream(lambda: path.open("rb"), Part(printable(path), campaign, probe=probe))
+
+
+def read_bytes(name: str, content: bytes, probe: Probe = DEFAULT_PROBE) -> Iterator[Part]:
+    """As `read_file`, for a file that is in memory. No file of that name is opened."""
+    return read_stream(lambda: io.BytesIO(content), Part(name, _campaign(PurePath(name)), probe=probe))
 
 
 def read_stream(open_file: Callable[[], IO[bytes]], origin: Part, depth: int = 0) -> Iterator[Part]:
@@ -73,28 +81,36 @@ def read_stream(open_file: Callable[[], IO[bytes]], origin: Part, depth: int = 0
         with reporting_damage(), open_file() as file:
             head = file.read(HEAD_BYTES)
             file.seek(0)
-            reader = next((reader for matches, reader in READERS if matches(head)), _read_image)
-            yield from reader(file, origin, depth)
+            yield from _reader_for(head, origin)(file, origin, depth)
     except InputError as fault:
         yield replace(origin, content=fault)
 
 
+Reader = Callable[[IO[bytes], Part, int], Iterator[Part]]
+
+
+def _reader_for(head: bytes, origin: Part) -> Reader:
+    if reader := next((reader for matches, reader in READERS if matches(head)), None):
+        return reader
+    for raw in origin.probe.raw_formats:
+        if raw.matches(head) or origin.source.lower().endswith(raw.suffix):
+            return partial(_read_raw, raw)
+    return _read_image
+
+
 def _read_image(file: IO[bytes], origin: Part, depth: int) -> Iterator[Part]:
-    if origin.source.lower().endswith(".roi"):  # for the raw reader's account of what is wrong with it
-        yield from _read_raw(file, origin, depth)
-        return
     data = file.read(MAX_IMAGE_BYTES + 1)
     if len(data) > MAX_IMAGE_BYTES:
         raise InputError(f"the file is over {MAX_IMAGE_BYTES >> 20} MB, far more than a sheet")
     yield replace(origin, content=data)
 
 
-def _read_raw(file: IO[bytes], origin: Part, depth: int) -> Iterator[Part]:
+def _read_raw(raw: RawFormat, file: IO[bytes], origin: Part, depth: int) -> Iterator[Part]:
     run: list[Frame] = []
     faults = []
     with _seeking_quickly(file, depth) as quick:
         try:
-            for frame in read_roi(quick):
+            for frame in raw.read(quick):
                 run.append(frame)
                 if len(run) == FRAMES_IN_A_PART:
                     yield replace(origin, content=run)
@@ -136,7 +152,9 @@ def _read_archive(
         if not is_clutter(inner) and not is_companion(inner):
             campaign = origin.campaign if in_campaigns else _campaign(stem / inner)
             yield from read_stream(
-                member.open, Part(f"{origin.source}/{printable(inner)}", campaign), depth + 1
+                member.open,
+                Part(f"{origin.source}/{printable(inner)}", campaign, probe=origin.probe),
+                depth + 1,
             )
 
 
@@ -144,12 +162,11 @@ def _is_tar(head: bytes) -> bool:
     return head[257:262] == b"ustar" or head.startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ"))
 
 
-READERS: tuple[tuple[Callable[[bytes], bool], Callable[[IO[bytes], Part, int], Iterator[Part]]], ...] = (
+READERS: tuple[tuple[Callable[[bytes], bool], Reader], ...] = (
     (lambda head: head.startswith(b"\x89PNG"), _read_image),
     (lambda head: head.startswith(b"%PDF"), _read_pdf),
     (lambda head: head.startswith(b"PK"), partial(_read_archive, zip_members)),
     (_is_tar, partial(_read_archive, tar_members)),
-    (looks_like_roi, _read_raw),
 )
 
 

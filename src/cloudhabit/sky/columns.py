@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from cloudhabit.tables.columns import COUNT, NUMBER, TEXT, TIME, Column, schema_of
+from cloudhabit.core.tables.columns import COUNT, NUMBER, TEXT, TIME, Column, schema_of
 
 TABLE_FORMAT = 1
 GENUS, COVER, TYPE = "sky-genus", "sky-cover", "sky-type"  # tasks, as models' cards name them

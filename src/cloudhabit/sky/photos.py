@@ -11,8 +11,8 @@ import numpy as np
 from pi_heif import register_heif_opener
 from PIL import ExifTags, Image, ImageOps
 
+from cloudhabit.core.images import opening
 from cloudhabit.errors import InputError
-from cloudhabit.images import opening
 
 FORMATS = ("JPEG", "HEIF", "PNG", "WEBP", "TIFF", "BMP")
 MAX_PIXELS, MAX_BYTES = 110_000_000, 200 * 2**20

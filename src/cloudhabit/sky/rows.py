@@ -19,7 +19,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Method:
+class PhotoClassifier:
     model: Model
     sky_finder: Model | None = None  # a cover model, which a sky type needs
     pictures: bool = False

@@ -3,32 +3,33 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
+from itertools import count, zip_longest
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from cloudhabit import __version__
-from cloudhabit.accounts import Account
+from cloudhabit.core.files import list_files, printable, replacing
+from cloudhabit.core.parallel import ordered_map
+from cloudhabit.core.run_report import RunReport
+from cloudhabit.core.terminal import progress
 from cloudhabit.errors import InputError
-from cloudhabit.files import list_files, printable, replacing
-from cloudhabit.parallel import ordered_map
 from cloudhabit.sky.columns import TABLE_FORMAT, schema_for
 from cloudhabit.sky.photos import MAX_BYTES, read_photo
-from cloudhabit.sky.rows import Answer, Method
-from cloudhabit.terminal import progress
+from cloudhabit.sky.rows import Answer, PhotoClassifier
 
 OVERLAYS, PLOT_SUFFIX = "overlays", ".days.png"
 
 
 @dataclass(frozen=True)
-class Run:
+class PhotoRun:
     paths: Sequence[Path]
-    method: Method
+    method: PhotoClassifier
     masks: Path | None = None
     workers: int = 1
-    account: Account = field(default_factory=Account)
+    contents: Sequence[bytes] | None = None  # in place of reading `paths`, which then only name them
+    report: RunReport = field(default_factory=RunReport)
 
     def files(self) -> list[Path]:
         """Each photo once. What an earlier run wrote is no photo."""
@@ -46,12 +47,13 @@ class Run:
 
     def tables(self) -> Iterator[pa.Table]:
         """One table, with all the rows."""
-        files, rows = self.files(), []
+        files, rows = self.files() if self.contents is None else self.paths, []
         taken: set[str] = set()
-        answers = ordered_map(partial(_answer, self.method), files, self.workers)
+        jobs = zip_longest(files, self.contents or ())
+        answers = ordered_map(partial(_answer, self.method), jobs, self.workers)
         for file, answer in zip(progress(files), answers, strict=True):
             if isinstance(answer, InputError):
-                self.account.errors.append({"source": printable(file), "error": str(answer)})
+                self.report.errors.append({"source": printable(file), "error": str(answer)})
                 continue
             if self.masks and answer.mask and answer.overlay:
                 stem = _free_stem(file.stem, taken)
@@ -70,20 +72,27 @@ class Run:
             "cloudhabit_version": __version__,
             "inputs": list(map(printable, self.paths)),
             "model": {"name": card.label, "trained_on": card.data.origin},
-            "errors": self.account.errors,
+            "errors": self.report.errors,
         }
 
 
-def _answer(method: Method, file: Path) -> Answer | InputError:
+def _answer(method: PhotoClassifier, job: tuple[Path, bytes | None]) -> Answer | InputError:
+    file, content = job
     try:
-        if file.exists() and not file.is_file():
-            raise InputError("not a regular file")
-        with file.open("rb") as stream:
-            return method.answer(printable(file), read_photo(stream.read(MAX_BYTES + 1), file.name))
+        return method.answer(
+            printable(file), read_photo(_read(file) if content is None else content, file.name)
+        )
     except OSError as error:
         return InputError(f"cannot be read: {error.strerror}")
     except InputError as fault:
         return fault
+
+
+def _read(file: Path) -> bytes:
+    if file.exists() and not file.is_file():
+        raise InputError("not a regular file")
+    with file.open("rb") as stream:
+        return stream.read(MAX_BYTES + 1)
 
 
 def _free_stem(stem: str, taken: set[str]) -> str:

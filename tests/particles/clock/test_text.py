@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cloudhabit.particles.clock.fonts import STAMP_LINE_PITCH, fonts, print_text
-from cloudhabit.particles.clock.text import Stamp, page_of, read_header, read_stamps
-from cloudhabit.particles.sheets import Box
+from cloudhabit.particles.probes.cpi.clock.fonts import STAMP_LINE_PITCH, fonts, print_text
+from cloudhabit.particles.probes.cpi.clock.text import Stamp, page_of, read_header, read_stamps
+from cloudhabit.particles.probes.cpi.sheets import Box
 
 BOX = Box(10, 27, 30, 33)
 STAMP_END = 85

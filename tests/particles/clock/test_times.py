@@ -5,10 +5,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cloudhabit.particles.clock.fonts import STAMP_LINE_PITCH, fonts, print_header, print_stamp, print_text
-from cloudhabit.particles.clock.times import FrameTime, continue_exposure, frame_times, time_in_name
-from cloudhabit.particles.pictures import decode
-from cloudhabit.particles.sheets import SHEET_SHAPE, Box, find_frames
+from cloudhabit.particles.frames import FrameTime
+from cloudhabit.particles.probes.cpi.clock.fonts import (
+    STAMP_LINE_PITCH,
+    fonts,
+    print_header,
+    print_stamp,
+    print_text,
+)
+from cloudhabit.particles.probes.cpi.clock.times import (
+    continue_exposure,
+    frame_times,
+    time_in_name,
+)
+from cloudhabit.particles.probes.cpi.pictures import decode
+from cloudhabit.particles.probes.cpi.sheets import SHEET_SHAPE, Box, find_frames
 
 BOXES = [Box(70 * column, 27, 40, 30) for column in range(4)]
 NOON = datetime(2014, 5, 23, 12, 0, 7)

@@ -15,12 +15,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from particle_tables import PROVENANCE, START, made_up
 
+from cloudhabit.core.tables import writing
+from cloudhabit.core.tables.columns import NUMBER, Column
+from cloudhabit.core.tables.text import iso_times
 from cloudhabit.errors import InputError
 from cloudhabit.particles.tables.reading import read_table
 from cloudhabit.particles.tables.writing import write_table
-from cloudhabit.tables import writing
-from cloudhabit.tables.columns import NUMBER, Column
-from cloudhabit.tables.text import iso_times
 
 SUFFIXES = [".csv", ".parquet", ".nc"]
 TIMES = np.array([START, "NaT", "2011-05-24T00:00:00"], "datetime64[ms]")

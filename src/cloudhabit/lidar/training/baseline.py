@@ -6,10 +6,18 @@ from itertools import product
 import cv2
 import numpy as np
 
-from cloudhabit.learning.datasets import Dataset
-from cloudhabit.learning.metrics import score
-from cloudhabit.lidar.flags import AEROSOL, CLEAR, CLOUD, NO_SIGNAL, STRATOSPHERIC, SUBSURFACE, SURFACE
-from cloudhabit.models.curtains import channel, locate
+from cloudhabit.lidar.channels import channel, locate
+from cloudhabit.lidar.formats.flags import (
+    AEROSOL,
+    CLEAR,
+    CLOUD,
+    NO_SIGNAL,
+    STRATOSPHERIC,
+    SUBSURFACE,
+    SURFACE,
+)
+from cloudhabit.ml.data.datasets import Dataset
+from cloudhabit.ml.metrics import score
 
 SURFACE_KM = (-0.15, 0.06)
 MIN_ECHO = 4e-3  # 1/(km sr), averaged over the surface's levels and three shots

@@ -14,7 +14,7 @@ from PIL import Image
 
 from cloudhabit.errors import InputError
 from cloudhabit.lidar.air import model_atmosphere
-from cloudhabit.lidar.flags import (
+from cloudhabit.lidar.formats.flags import (
     AEROSOL,
     CLEAR,
     CLOUD,
@@ -24,8 +24,8 @@ from cloudhabit.lidar.flags import (
     SUBSURFACE,
     SURFACE,
 )
-from cloudhabit.lidar.grid import BINS, MASK_LEVELS, NOMINAL_ALTITUDES_KM, RECORD_SHOTS, REGIONS
-from cloudhabit.lidar.netcdf import CELLS
+from cloudhabit.lidar.formats.grid import BINS, MASK_LEVELS, NOMINAL_ALTITUDES_KM, RECORD_SHOTS, REGIONS
+from cloudhabit.lidar.formats.netcdf import CELLS
 from cloudhabit.lidar.training.physics import infrared_bins, noise_alone
 from cloudhabit.lidar.training.simulation import elevation_under
 

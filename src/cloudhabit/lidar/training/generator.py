@@ -6,8 +6,17 @@ import cv2
 import numpy as np
 
 from cloudhabit.lidar.air import model_atmosphere
-from cloudhabit.lidar.flags import AEROSOL, CLEAR, CLOUD, HIGH, STRATOSPHERIC, SUBSURFACE, SURFACE, word
-from cloudhabit.lidar.grid import NOMINAL_ALTITUDES_KM as ALTITUDES
+from cloudhabit.lidar.formats.flags import (
+    AEROSOL,
+    CLEAR,
+    CLOUD,
+    HIGH,
+    STRATOSPHERIC,
+    SUBSURFACE,
+    SURFACE,
+    word,
+)
+from cloudhabit.lidar.formats.grid import NOMINAL_ALTITUDES_KM as ALTITUDES
 
 ICE, WATER, ORIENTED_ICE = 1, 2, 3
 ECHO_KM = (-0.15, 0.06)  # about the ground: the detector's response has a tail

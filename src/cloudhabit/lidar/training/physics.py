@@ -6,8 +6,16 @@ import cv2
 import numpy as np
 
 from cloudhabit.lidar import air
-from cloudhabit.lidar.flags import AEROSOL, CLOUD, FIELDS, NO_SIGNAL, STRATOSPHERIC, SUBSURFACE, SURFACE
-from cloudhabit.lidar.grid import DEPTHS_KM, NOMINAL_ALTITUDES_KM, REGIONS
+from cloudhabit.lidar.formats.flags import (
+    AEROSOL,
+    CLOUD,
+    FIELDS,
+    NO_SIGNAL,
+    STRATOSPHERIC,
+    SUBSURFACE,
+    SURFACE,
+)
+from cloudhabit.lidar.formats.grid import DEPTHS_KM, NOMINAL_ALTITUDES_KM, REGIONS
 from cloudhabit.lidar.training.generator import ICE, ORIENTED_ICE, WATER, Scene, smooth_noise
 
 Span = tuple[float, float]
@@ -21,7 +29,7 @@ CALIBRATION = (0.92, 1.08)
 
 
 @dataclass(frozen=True)
-class Particles:
+class Scatterer:
     backscatter: Span  # at 532 nm, 1/(km sr)
     lidar_ratio: Span  # sr; for clouds, as lessened by multiple scattering
     depolarisation: Span
@@ -30,24 +38,24 @@ class Particles:
 
 # Round figures after Kim et al. (2018) and Young et al. (2018).
 CLOUDS = {
-    ICE: Particles((1.2e-3, 2e-2), (14, 24), (0.25, 0.5), (0.85, 1.15)),
-    WATER: Particles((3e-2, 0.6), (8, 16), (0.03, 0.25), (1.0, 1.3)),
-    ORIENTED_ICE: Particles((2e-2, 0.2), (2, 8), (0.01, 0.1), (0.9, 1.1)),
+    ICE: Scatterer((1.2e-3, 2e-2), (14, 24), (0.25, 0.5), (0.85, 1.15)),
+    WATER: Scatterer((3e-2, 0.6), (8, 16), (0.03, 0.25), (1.0, 1.3)),
+    ORIENTED_ICE: Scatterer((2e-2, 0.2), (2, 8), (0.01, 0.1), (0.9, 1.1)),
 }
 DENSE = {1: 3, 5: 3, 7: 3}  # how much brighter the opaque cloud subtypes are
 AEROSOLS = {
-    1: Particles((1.5e-3, 6e-3), (20, 26), (0.01, 0.04), (0.5, 0.8)),
-    2: Particles((1e-3, 5e-3), (38, 50), (0.22, 0.35), (0.65, 0.9)),
-    3: Particles((1e-3, 4e-3), (55, 75), (0.01, 0.06), (0.35, 0.55)),
-    4: Particles((7e-4, 1.5e-3), (40, 55), (0.01, 0.05), (0.4, 0.7)),
-    5: Particles((1e-3, 4e-3), (48, 60), (0.09, 0.19), (0.5, 0.75)),
-    6: Particles((1e-3, 4e-3), (60, 80), (0.02, 0.07), (0.35, 0.6)),
-    7: Particles((1.5e-3, 5e-3), (32, 42), (0.08, 0.18), (0.6, 0.8)),
+    1: Scatterer((1.5e-3, 6e-3), (20, 26), (0.01, 0.04), (0.5, 0.8)),
+    2: Scatterer((1e-3, 5e-3), (38, 50), (0.22, 0.35), (0.65, 0.9)),
+    3: Scatterer((1e-3, 4e-3), (55, 75), (0.01, 0.06), (0.35, 0.55)),
+    4: Scatterer((7e-4, 1.5e-3), (40, 55), (0.01, 0.05), (0.4, 0.7)),
+    5: Scatterer((1e-3, 4e-3), (48, 60), (0.09, 0.19), (0.5, 0.75)),
+    6: Scatterer((1e-3, 4e-3), (60, 80), (0.02, 0.07), (0.35, 0.6)),
+    7: Scatterer((1.5e-3, 5e-3), (32, 42), (0.08, 0.18), (0.6, 0.8)),
 }
 PLUMES = {
-    2: Particles((4e-4, 2e-3), (40, 60), (0.2, 0.35), (0.45, 0.7)),
-    3: Particles((3e-4, 1e-3), (45, 65), (0.01, 0.05), (0.25, 0.45)),
-    4: Particles((4e-4, 2e-3), (60, 80), (0.05, 0.16), (0.3, 0.5)),
+    2: Scatterer((4e-4, 2e-3), (40, 60), (0.2, 0.35), (0.45, 0.7)),
+    3: Scatterer((3e-4, 1e-3), (45, 65), (0.01, 0.05), (0.25, 0.45)),
+    4: Scatterer((4e-4, 2e-3), (60, 80), (0.05, 0.16), (0.3, 0.5)),
 }
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from cloudhabit.learning.datasets import Dataset
-from cloudhabit.learning.metrics import Scores, score
-from cloudhabit.lidar.flags import CLOUD, INVALID
+from cloudhabit.lidar.formats.flags import CLOUD, INVALID
+from cloudhabit.ml.data.datasets import Dataset
+from cloudhabit.ml.metrics import Scores, score
 from cloudhabit.models.runtime import softmax
 
 

@@ -7,23 +7,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cloudhabit.core.files import files_under
 from cloudhabit.errors import InputError
-from cloudhabit.files import files_under
-from cloudhabit.learning.datasets import Dataset
-from cloudhabit.learning.splits import SPLITS, assign_splits, read_ledger, write_ledger
 from cloudhabit.lidar.curtains import curtain_of, has_data
-from cloudhabit.lidar.flags import on_all_levels
-from cloudhabit.lidar.hdf import LEVEL_1B, MASK, is_hdf, open_granule
+from cloudhabit.lidar.formats.flags import on_all_levels
+from cloudhabit.lidar.formats.hdf import LEVEL_1B, MASK, is_hdf, open_granule
 from cloudhabit.lidar.level1b import pair, read_level1b
 from cloudhabit.lidar.masks import read_mask, version_of
 from cloudhabit.lidar.targets import classes_of, truth_in
 from cloudhabit.lidar.training.simulation import SIMULATED
+from cloudhabit.ml.data.datasets import Dataset, DatasetParts
+from cloudhabit.ml.data.splits import SPLITS, assign_splits
 
 TILE = 128  # profiles
 
 
 @dataclass(frozen=True)
-class Entry:
+class GranuleFile:
     path: Path
     product: str | None
     span_s: tuple[float, float]
@@ -31,11 +31,11 @@ class Entry:
     version: int
     simulated: bool
 
-    def overlaps(self, other: "Entry") -> bool:
+    def overlaps(self, other: "GranuleFile") -> bool:
         return self.span_s[0] <= other.span_s[1] and other.span_s[0] <= self.span_s[1]
 
 
-def catalogue(folder: Path, product: str) -> list[Entry]:
+def catalogue(folder: Path, product: str) -> list[GranuleFile]:
     """The folder's files of one product. Of several that cover one time, the latest version."""
     entries = []
     for path in filter(is_hdf, files_under(folder)):
@@ -43,8 +43,8 @@ def catalogue(folder: Path, product: str) -> list[Entry]:
             if granule.product == product:
                 times, night = granule.read("Profile_Time"), granule.read("Day_Night_Flag").mean() > 0.5
                 span, simulated = (np.nanmin(times), np.nanmax(times)), SIMULATED in granule.file.attributes()
-                entries.append(Entry(path, product, span, night, version_of(granule), simulated))
-    kept: list[Entry] = []
+                entries.append(GranuleFile(path, product, span, night, version_of(granule), simulated))
+    kept: list[GranuleFile] = []
     for entry in sorted(
         entries, key=lambda each: (-each.version, each.span_s[0] - each.span_s[1], each.path)
     ):
@@ -53,7 +53,7 @@ def catalogue(folder: Path, product: str) -> list[Entry]:
     return sorted(kept, key=lambda each: each.span_s)
 
 
-def find_pairs(folder: Path) -> list[tuple[Entry, Entry]]:
+def find_pairs(folder: Path) -> list[tuple[GranuleFile, GranuleFile]]:
     masks, pairs = catalogue(folder, MASK), []
     for granule in catalogue(folder, LEVEL_1B):
         if not (own := list(filter(granule.overlaps, masks))):
@@ -65,13 +65,14 @@ def find_pairs(folder: Path) -> list[tuple[Entry, Entry]]:
 
 
 def curtain_set(
-    pairs: Sequence[tuple[Entry, Entry]],
+    pairs: Sequence[tuple[GranuleFile, GranuleFile]],
     target: str,
     shares: Mapping[str, float],
     max_tiles: int,
-    ledger: Path,
-) -> Dataset:
-    splits = _split_granules({granule for granule, _ in pairs}, shares, ledger)
+    ledger: pd.DataFrame,
+) -> DatasetParts:
+    placed = _split_granules({granule for granule, _ in pairs}, shares, ledger)
+    splits = dict(zip(placed["id"], placed["split"], strict=True))
     rows, images, masks, rng = [], [], [], np.random.default_rng(0)
     for ours, theirs in pairs:
         level1b, mask = pair(read_level1b(ours.path), read_mask(theirs.path))
@@ -94,20 +95,21 @@ def curtain_set(
             )
     if not rows:
         raise InputError(f"No granule shares {TILE} shots with its mask; give longer subsets")
-    return Dataset.of(rows, images, classes_of(target), masks)
+    return DatasetParts(Dataset.of(rows, images, classes_of(target), masks), placed)
 
 
-def _name(granule: Entry) -> str:
+def _name(granule: GranuleFile) -> str:
     return f"{granule.span_s[0]:.0f}"
 
 
-def _split_granules(granules: set[Entry], shares: Mapping[str, float], ledger: Path) -> dict[str, str]:
+def _split_granules(
+    granules: set[GranuleFile], shares: Mapping[str, float], earlier: pd.DataFrame
+) -> pd.DataFrame:
     if len(granules) < len(SPLITS):
         raise InputError(
             f"Each of the {len(SPLITS)} splits needs a granule, and there are {len(granules)}; add some"
         )
     items = pd.DataFrame({"id": _name(each), "label": str(each.night)} for each in granules).sort_values("id")
-    earlier = read_ledger(ledger)
     items = assign_splits(
         items.assign(group=items["id"], split="").reset_index(drop=True), (), shares, earlier
     )
@@ -115,5 +117,4 @@ def _split_granules(granules: set[Entry], shares: Mapping[str, float], ledger: P
         spare = items.index[(items["split"] == items["split"].mode()[0]) & ~items["id"].isin(earlier["id"])]
         if split not in set(items["split"]) and len(spare):
             items.loc[spare[-1], "split"] = split
-    write_ledger(ledger, earlier, items)
-    return dict(zip(items["id"], items["split"], strict=True))
+    return items

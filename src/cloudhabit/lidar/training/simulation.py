@@ -9,9 +9,9 @@ from pyhdf.HDF import HDF
 from pyhdf.SD import SD, SDC
 
 from cloudhabit.lidar.air import model_atmosphere
-from cloudhabit.lidar.flags import FIELDS, SURFACE, pack
-from cloudhabit.lidar.grid import LEVELS, MASK_LEVELS, NOMINAL_ALTITUDES_KM, RECORD_SHOTS, SHOT_S
-from cloudhabit.lidar.hdf import FILLS, KEY_FIELDS, MASK
+from cloudhabit.lidar.formats.flags import FIELDS, SURFACE, pack
+from cloudhabit.lidar.formats.grid import LEVELS, MASK_LEVELS, NOMINAL_ALTITUDES_KM, RECORD_SHOTS, SHOT_S
+from cloudhabit.lidar.formats.hdf import FILLS, KEY_FIELDS, MASK
 from cloudhabit.lidar.level1b import BACKSCATTER
 from cloudhabit.lidar.training.generator import Scene, generate_scene
 from cloudhabit.lidar.training.physics import observe

@@ -11,7 +11,7 @@ import numpy as np
 from cloudhabit.errors import InputError
 from cloudhabit.particles.aircraft.records import (
     DAY_S,
-    Record,
+    AircraftFile,
     Variable,
     past_midnight,
     split_unit,
@@ -28,7 +28,7 @@ SECONDS_IN = {r"\bsec|\bs\b": 1, r"\bmin": 60, r"\bhour|\bhrs?\b|\bh\b": 3600}
 
 
 @dataclass(frozen=True)
-class Header:
+class AmesHeader:
     length: int
     commas: bool
     midnight_s: float
@@ -42,7 +42,7 @@ def looks_like_ames(head: bytes) -> bool:
     return FIRST_LINE.match(head) is not None
 
 
-def read_ames(data: bytes) -> Record:
+def read_ames(data: bytes) -> AircraftFile:
     lines = [line.decode("utf-8-sig", errors="replace") for line in data.splitlines()]
     header = _header(lines)
     table = _table(lines, header)
@@ -55,7 +55,7 @@ def read_ames(data: bytes) -> Record:
     seconds = _middles(table[:, 0], variables) * header.time_unit_s
     if not np.all((seconds > -DAY_S) & (seconds < 31 * DAY_S)):
         raise InputError(f"the first column must count from midnight of the date on line {DATE_LINE + 1}")
-    return Record(header.midnight_s + past_midnight(seconds), variables)
+    return AircraftFile(header.midnight_s + past_midnight(seconds), variables)
 
 
 def _scaled(column: np.ndarray, scale: float, missing: list[float]) -> np.ndarray:
@@ -71,7 +71,7 @@ def _middles(starts: np.ndarray, variables: list[Variable]) -> np.ndarray:
     return starts
 
 
-def _header(lines: list[str]) -> Header:
+def _header(lines: list[str]) -> AmesHeader:
     length, index = _counts(lines, 0, 2)
     if index != 1001:
         raise InputError(f"its format index is {index}; only time series of format 1001 are read")
@@ -87,7 +87,9 @@ def _header(lines: list[str]) -> Header:
     labels = [_icartt_label(line) for line in described] if commas else _ames_labels(described, comments)
     flags = _limit_flags(comments)
     codes = [[code, *flags] for code in missing]
-    return Header(length, commas, _midnight_s(lines), _time_unit_s(lines[TIME_LINE]), scales, codes, labels)
+    return AmesHeader(
+        length, commas, _midnight_s(lines), _time_unit_s(lines[TIME_LINE]), scales, codes, labels
+    )
 
 
 def _words(line: str) -> list[str]:
@@ -156,7 +158,7 @@ def _limit_flags(comments: list[str]) -> list[float]:
     return [float(code) for code in re.findall(r"-\d+\.?\d*", stated)]
 
 
-def _table(lines: list[str], header: Header) -> np.ndarray:
+def _table(lines: list[str], header: AmesHeader) -> np.ndarray:
     """One row for each record. In an Ames file a record may run over several lines."""
     width, values, held = len(header.labels) + 1, array("d"), 0
     for at, line in enumerate(lines[header.length :], header.length + 1):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from cloudhabit.core.tables.columns import Column
 from cloudhabit.errors import InputError, nearest
 from cloudhabit.particles.aircraft.quantities import QUANTITIES, STATE_COLUMNS
 from cloudhabit.particles.aircraft.tracks import Track, read_tracks
-from cloudhabit.tables.columns import Column
 
 __all__ = ["STATE_COLUMNS", "TOLERANCE_S", "State", "check_clock", "read_state"]
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cloudhabit.core.tables.columns import NUMBER, Column
 from cloudhabit.errors import InputError
 from cloudhabit.particles.aircraft.records import Variable, squashed
 from cloudhabit.particles.aircraft.units import Unit, split_suffix, unit_named
-from cloudhabit.tables.columns import NUMBER, Column
 
 
 @dataclass(frozen=True)

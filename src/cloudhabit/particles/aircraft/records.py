@@ -23,7 +23,7 @@ class Variable:
 
 
 @dataclass(frozen=True)
-class Record:
+class AircraftFile:
     times_s: np.ndarray  # since 1970, UTC
     variables: list[Variable]
 

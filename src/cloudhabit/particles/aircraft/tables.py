@@ -6,10 +6,17 @@ from functools import partial
 
 import numpy as np
 
+from cloudhabit.core.spreadsheets import Spreadsheet, decimal_mark, number, read_spreadsheet
 from cloudhabit.errors import InputError
 from cloudhabit.particles.aircraft import times
-from cloudhabit.particles.aircraft.records import DAY_S, Record, Variable, past_midnight, split_unit, squashed
-from cloudhabit.spreadsheets import Spreadsheet, decimal_mark, number, read_spreadsheet
+from cloudhabit.particles.aircraft.records import (
+    DAY_S,
+    AircraftFile,
+    Variable,
+    past_midnight,
+    split_unit,
+    squashed,
+)
 
 TIME = re.compile(
     r"(utc|gmt)?(date)?(start|mid)?(time|timestamp|utc|gmt|seconds|sfm)(start|mid)?(utc|gmt)?"
@@ -54,7 +61,7 @@ class Table:
         return np.where(np.isin(values, MISSING_CODES), np.nan, values)
 
 
-def read_table(data: bytes, file_name: str) -> Record:
+def read_table(data: bytes, file_name: str) -> AircraftFile:
     sheet = read_spreadsheet(data, _is_header, "a column named Time, UTC or Timestamp beside the variables")
     table = _with_units(sheet)
     variables = [
@@ -62,7 +69,7 @@ def read_table(data: bytes, file_name: str) -> Record:
         for at, ((name, unit), heading) in enumerate(zip(table.labels, sheet.header, strict=True))
         if name
     ]
-    return Record(_times_s(table, file_name), variables)
+    return AircraftFile(_times_s(table, file_name), variables)
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from cloudhabit.core.files import files_under
+from cloudhabit.core.spreadsheets import plain
+from cloudhabit.core.tables.columns import NUMBER, Column
 from cloudhabit.errors import InputError
-from cloudhabit.files import files_under
 from cloudhabit.particles.aircraft.ames import looks_like_ames, read_ames
 from cloudhabit.particles.aircraft.quantities import QUANTITIES, STATE_COLUMNS, check_single, find
-from cloudhabit.particles.aircraft.records import Record, Variable, split_unit
+from cloudhabit.particles.aircraft.records import AircraftFile, Variable, split_unit
 from cloudhabit.particles.aircraft.tables import read_table
 from cloudhabit.particles.aircraft.units import unit_named
 from cloudhabit.particles.columns import EXTRACTED, habit_columns
-from cloudhabit.spreadsheets import plain
-from cloudhabit.tables.columns import NUMBER, Column
 
 SUFFIXES = {".csv", ".tsv", ".ict", ".na"}
 MAX_FILE_BYTES = 2**30
@@ -82,7 +82,7 @@ def _read_track(path: Path, variables: Sequence[str]) -> Track:
         raise InputError(f"{path}: {error}") from None
 
 
-def _read_record(path: Path) -> Record:
+def _read_record(path: Path) -> AircraftFile:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError("the file is larger than 1 GiB; split it by flight")
     data = path.read_bytes()
@@ -93,7 +93,7 @@ def _read_record(path: Path) -> Record:
     return read_table(data, path.name)
 
 
-def _track(path: Path, record: Record, variables: Sequence[str]) -> Track:
+def _track(path: Path, record: AircraftFile, variables: Sequence[str]) -> Track:
     values, origins, chosen = {}, {}, {}
     for quantity in QUANTITIES:
         if found := find(quantity, record.variables):

@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from cloudhabit.core.tables import text
+from cloudhabit.core.tables.formats import format_of
 from cloudhabit.errors import InputError
 from cloudhabit.particles.columns import EXTRACTED, TABLE_FORMAT, habit_columns
-from cloudhabit.tables import text
-from cloudhabit.tables.formats import format_of
 
 REMEDY = "Name a table that `cloudhabit classify` or `cloudhabit extract` wrote."
 

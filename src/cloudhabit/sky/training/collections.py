@@ -8,12 +8,12 @@ from pathlib import Path, PurePath
 import cv2
 import numpy as np
 
-from cloudhabit.archives import reporting_damage, zip_members
+from cloudhabit.core.archives import reporting_damage, zip_members
+from cloudhabit.core.files import files_under, is_clutter, is_companion, list_files
+from cloudhabit.core.spreadsheets import plain, read_spreadsheet
 from cloudhabit.errors import InputError
-from cloudhabit.files import files_under, is_clutter, is_companion, list_files
 from cloudhabit.sky.cover import MASK_VALUES, NOT_SKY, SKY, THICK, THIN
 from cloudhabit.sky.photos import Photo, read_photo
-from cloudhabit.spreadsheets import plain, read_spreadsheet
 
 CLOUD, UNKNOWN = 4, 5  # beyond the cover's classes: thin or thick; no truth
 TSI_HOURS_FROM_UTC = -6  # ARM's Southern Great Plains site, where an evening lies in the next UTC day

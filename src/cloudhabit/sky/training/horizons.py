@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from cloudhabit.learning.datasets import Dataset
+from cloudhabit.ml.data.datasets import Dataset
 from cloudhabit.models.preprocessing import stretch_square
 from cloudhabit.sky.cover import CLASSES, NOT_SKY, SKY
 from cloudhabit.sky.training.collections import LABELLERS

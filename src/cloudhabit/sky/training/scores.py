@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cloudhabit.learning.datasets import Dataset
-from cloudhabit.learning.metrics import Scores, score
+from cloudhabit.ml.data.datasets import Dataset
+from cloudhabit.ml.metrics import Scores, score
 from cloudhabit.models.runtime import Model
 from cloudhabit.sky.cover import CLASSES, NOT_SKY, SKY, THICK, THIN, oktas, segment
 from cloudhabit.sky.training.collections import CLOUD, Sample
@@ -41,7 +41,7 @@ def threshold_accuracy(learnt: Sequence[Sample], held: Sequence[Sample]) -> floa
     return float(_accuracies(held)[_accuracies(learnt).argmax()])
 
 
-def threshold_scores(dataset: Dataset) -> dict[str, Scores]:
+def threshold_scores(dataset: Dataset) -> dict[str, dict[str, Scores]]:
     """The baseline in the networks' terms: black is not sky, and the red-to-blue ratio decides the rest."""
 
     def scored(split: str, edge: float, limit: int | None = None) -> Scores:
@@ -51,7 +51,7 @@ def threshold_scores(dataset: Dataset) -> dict[str, Scores]:
         return score(held, np.moveaxis(np.eye(len(CLASSES), dtype=np.float32)[classes], -1, 1))
 
     best = max(RATIOS[::5], key=lambda edge: scored("validation", edge, 16)["accuracy"])
-    return {split: scored(split, best) for split in ("validation", "test")}
+    return {"threshold": {split: scored(split, best) for split in ("validation", "test")}}
 
 
 def _accuracies(samples: Sequence[Sample]) -> np.ndarray:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cloudhabit.errors import InputError
-from cloudhabit.learning.datasets import Dataset
-from cloudhabit.learning.splits import assign_splits, read_ledger, split_by_hash, write_ledger
+from cloudhabit.ml.data.datasets import Dataset
+from cloudhabit.ml.data.splits import assign_splits, split_by_hash
 from cloudhabit.models.preprocessing import stretch_square
 from cloudhabit.models.runtime import Model
 from cloudhabit.sky.cover import CLASSES, NOT_SKY, SKY, THICK, THIN, segment
@@ -28,16 +28,13 @@ MIN_LIKENESS = 0.6  # on CCSN this also joins some photos that share only their 
 MAX_GLARE = 0.2  # of the sky
 
 
-def genus_set(data: Path, shares: Shares, ledger: Path) -> Dataset:
+def genus_set(data: Path, shares: Shares, ledger: pd.DataFrame) -> Dataset:
     samples = list(read_labelled(data, "ccsn")) or generate_samples(GENERATED)
     spellings = {word.lower(): code for code, genus in GENERA.items() for word in (code, genus.name)}
     rows = [_row(each, spellings.get(each.label.lower(), each.label), each.id) for each in samples]
     images = [each.photo.pixels for each in samples]
-    earlier = read_ledger(ledger)
-    items = assign_splits(pd.DataFrame(rows).assign(split=""), near_copies(images), shares, earlier)
-    placed = Dataset.of(items.to_dict("records"), images, list(GENERA)).take(items["split"] != "")
-    write_ledger(ledger, earlier, placed.rows)
-    return placed
+    items = assign_splits(pd.DataFrame(rows).assign(split=""), near_copies(images), shares, ledger)
+    return Dataset.of(items.to_dict("records"), images, list(GENERA)).take(items["split"] != "")
 
 
 def near_copies(photos: Sequence[np.ndarray]) -> Iterator[tuple[int, int]]:

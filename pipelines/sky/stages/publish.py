@@ -1,1 +1,0 @@
-../../stages/publish.py

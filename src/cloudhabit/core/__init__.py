@@ -1,0 +1,1 @@
+"""Files, archives, tables, parallel work, the terminal and pages, for any instrument."""

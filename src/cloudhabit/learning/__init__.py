@@ -1,1 +1,0 @@
-"""Splits, networks, the training loop and its scores, for any instrument."""

@@ -1,0 +1,1 @@
+"""CALIOP's files, levels and mask flags, and our netCDF files."""

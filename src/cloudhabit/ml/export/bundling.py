@@ -1,0 +1,141 @@
+"""From a training run to a model bundle."""
+
+import hashlib
+import io
+import logging
+import shutil
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from cloudhabit.ml.data.datasets import Dataset
+from cloudhabit.ml.export.quantising import quantise
+from cloudhabit.ml.metrics import score
+from cloudhabit.ml.networks.architectures import Classifier, feed_for
+from cloudhabit.ml.tasks import Task
+from cloudhabit.ml.training.records import VALIDATION_FILE, TrainingRecord
+from cloudhabit.ml.training.runs import load_network
+from cloudhabit.models.appearance import usual_ranges
+from cloudhabit.models.card import Calibration, Card, Int8, Preprocessing, write_card
+from cloudhabit.models.preprocessing import Feed
+from cloudhabit.models.runtime import INT8_FILE, ONNX_FILE, OPSET, WEIGHTS_FILE, Model, softmax
+
+log = logging.getLogger(__name__)
+
+CALIBRATION_PICTURES, RANGE_PICTURES = 128, 2000
+MAX_INT8_LOSS = 0.01  # of accuracy on the validation split
+MAX_EXPORT_ERROR = 0.01  # in logits
+DECLINE_RANGE = (0.02, 0.5)
+
+
+def write_bundle(run: Path, dataset: Dataset, name: str, task: Task, folder: Path) -> Card:
+    """The export must reproduce the run's answers on some validation pictures."""
+    record = TrainingRecord.read(run)
+    recipe, feed = record.recipe, feed_for(record.recipe, task)
+    is_network = (run / WEIGHTS_FILE).is_file()  # a classical classifier is saved as ONNX at once
+    if is_network:
+        network, images = (
+            load_network(run, task)[0],
+            dataset.split("validation").sample(2 if dataset.masks else 32).images,
+        )
+        onnx, expected = _to_onnx(network, dataset.images[:2]), _unrounded_logits(network, images)
+    else:
+        onnx, images = (run / ONNX_FILE).read_bytes(), dataset.for_scoring("validation").images
+        expected = np.load(run / VALIDATION_FILE)
+    card = Card(
+        name=name,
+        task=task.name,
+        classes=record.classes,
+        can_decline=record.outputs > len(record.classes),
+        network=recipe.model_dump(exclude={"frozen"}) | {"parameters": record.parameters},
+        preprocessing=Preprocessing(
+            method=recipe.preprocessing, size=recipe.image_size, small_size=recipe.small_size
+        ),
+        calibration=Calibration(temperature=record.temperature),
+        data=record.data,
+        input_ranges=usual_ranges(_training_inputs(dataset, feed, RANGE_PICTURES))
+        if feed.preprocessor.channels == 1
+        else {},
+        scores=record.scores,
+        onnx_sha256=hashlib.sha256(onnx).hexdigest(),
+    )
+    model = Model(card, onnx, feed)
+    exported = model.logits(images) * record.temperature
+    np.testing.assert_allclose(exported, expected, rtol=1e-3, atol=MAX_EXPORT_ERROR)
+    if card.can_decline and (validation := dataset.for_scoring("validation")).is_real.all():
+        threshold = decline_threshold(model, validation.images)
+        calibration = Calibration(temperature=record.temperature, decline_above=threshold)
+        card = card.model_copy(update={"calibration": calibration})
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / ONNX_FILE).write_bytes(onnx)
+    if is_network:
+        shutil.copyfile(run / WEIGHTS_FILE, folder / WEIGHTS_FILE)
+    if is_network and recipe.int8:
+        inputs = _training_inputs(dataset, feed, CALIBRATION_PICTURES)
+        card = _add_int8(replace(model, card=card), inputs, dataset, folder)
+    write_card(card, folder)
+    return card
+
+
+def decline_threshold(model: Model, real: list[np.ndarray]) -> float:
+    """Just clear of real pictures, for a model that saw only simulated ones doubts the real faintly."""
+    highest = np.quantile(softmax(model.logits(real))[:, -1], 0.995)
+    return float(np.clip(2 * highest, *DECLINE_RANGE))
+
+
+@torch.no_grad()
+def _unrounded_logits(network: Classifier, images: list[np.ndarray]) -> np.ndarray:
+    places, inputs = zip(*network.feed.batches(images, Model.batch_size), strict=True)
+    logits = torch.cat([network(torch.from_numpy(batch)) for batch in inputs])
+    return logits.numpy()[np.concatenate(places).argsort()]
+
+
+def _training_inputs(dataset: Dataset, feed: Feed, count: int) -> list[np.ndarray]:
+    """Batches of up to `count` real pictures, and as many simulated ones."""
+    train = dataset.split("train")
+    real, simulated = (train.take(train.is_real == wanted).sample(count) for wanted in (True, False))
+    return [inputs for _, inputs in feed.batches(real.images + simulated.images, Model.batch_size)]
+
+
+def _add_int8(exact: Model, inputs: list[np.ndarray], dataset: Dataset, folder: Path) -> Card:
+    """Write the int8 form, and return a card with its scores, unless it costs too much accuracy."""
+    quick = replace(exact, weights=quantise(exact.weights, inputs))
+    validation, test = dataset.for_scoring("validation"), dataset.for_scoring("test")
+    before, after = (model.probabilities(validation.images) for model in (exact, quick))
+    scores = {"validation": score(validation, after), "test": score(test, quick.probabilities(test.images))}
+    change = scores["validation"]["accuracy"] - score(validation, before)["accuracy"]
+    if change < -MAX_INT8_LOSS:
+        log.warning("%s stays fp32, since int8 costs it %.1f points", exact.card.name, -100 * change)
+        return exact.card
+    (folder / INT8_FILE).write_bytes(quick.weights)
+    int8 = Int8(
+        sha256=hashlib.sha256(quick.weights).hexdigest(),
+        same_answers=float(np.mean(before.argmax(axis=1) == after.argmax(axis=1))),
+        accuracy_change=change,
+    )
+    return exact.card.model_copy(update={"int8": int8, "scores": scores})
+
+
+def _to_onnx(network: Classifier, examples: list[np.ndarray]) -> bytes:
+    width = {3: "width"} if network.feed.preprocessor.any_width else {}
+    sides = {2: "side", 3: "side"} if network.feed.small_size else width
+    # The tracing exporter is the quicker by far, and writes no local paths into the file.
+    buffer = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            network,
+            (torch.from_numpy(network.feed.inputs(examples)),),
+            buffer,  # type: ignore[arg-type]
+            input_names=["images"],
+            output_names=["logits"],
+            dynamic_axes={
+                "images": {0: "batch"} | sides,
+                "logits": {0: "batch"} | width,
+            },
+            opset_version=OPSET,
+            dynamo=False,
+        )
+    return buffer.getvalue()

@@ -1,0 +1,60 @@
+"""Figures of the experiments, after the paper's Figures 5 and B1."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from cloudhabit.core.figures import MUTED, tidy
+from cloudhabit.ml.figures.training import new_figure
+from cloudhabit.ml.metrics import Scores
+
+KEYS = {"f1": MUTED[8], "precision": MUTED[5], "recall": MUTED[6]}
+
+
+def fold_spread(folds: Mapping[str, Sequence[Scores]], title: str) -> Figure:
+    """For each network, how its scores spread over classes and over folds."""
+    figure = new_figure(title, 10, 6.5)
+    by_class, by_fold = figure.subplots(2, 1, sharex=True)
+    for shift, (key, colour) in enumerate(KEYS.items()):
+        tables = [_table(scores, key) for scores in folds.values()]
+        for axes, over in ((by_class, 0), (by_fold, 1)):
+            axes.boxplot(
+                [np.nanmean(table, axis=over) for table in tables],
+                positions=np.arange(len(folds)) + (shift - 1) * 0.26,
+                widths=0.22,
+                whis=(0, 100),
+                patch_artist=True,
+                boxprops={"facecolor": colour},
+                medianprops={"color": "black"},
+            )
+    by_class.set_ylabel("each class, averaged over folds")
+    by_fold.set_ylabel("each fold, averaged over classes")
+    by_fold.set_xticks(range(len(folds)), list(folds), fontsize=9)
+    tidy(by_class)
+    tidy(by_fold)
+    patches = [Patch(color=colour, label=key) for key, colour in KEYS.items()]
+    figure.legend(handles=patches, loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def _table(folds: Sequence[Scores], key: str) -> np.ndarray:
+    classes = sorted({name for fold in folds for name in fold["classes"]})
+    return np.array([[fold["classes"].get(name, {}).get(key, np.nan) for name in classes] for fold in folds])
+
+
+def saliency_maps(
+    captions: Sequence[str], pictures: np.ndarray, gradients: np.ndarray, grad_cams: np.ndarray, title: str
+) -> Figure:
+    figure = new_figure(title, 1.4 * len(captions) + 0.4, 5.2)
+    grid = figure.subplots(3, len(captions), squeeze=False, subplot_kw={"xticks": [], "yticks": []})
+    for k, (plain, gradient, grad_cam) in enumerate(grid.T):
+        plain.set_title(captions[k], fontsize=7.5)
+        plain.imshow(pictures[k], cmap="gray")
+        gradient.imshow(gradients[k], cmap="inferno")
+        grad_cam.imshow(pictures[k], cmap="gray")
+        grad_cam.imshow(grad_cams[k], cmap="inferno", alpha=0.55)
+    for axes, label in zip(grid[:, 0], ("the network's input", "gradient", "Grad-CAM"), strict=True):
+        axes.set_ylabel(label, fontsize=9)
+    return figure

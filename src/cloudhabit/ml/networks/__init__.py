@@ -1,0 +1,1 @@
+"""The networks and classical classifiers that a recipe can name."""

@@ -1,0 +1,185 @@
+"""The networks. To add one, write its builder and give it a line in `NETWORKS`, or in its task's record."""
+
+import logging
+import math
+from collections.abc import Callable
+from itertools import pairwise
+
+import torch
+from torch import nn
+from torchvision import models
+
+from cloudhabit.errors import InputError, nearest
+from cloudhabit.ml.recipe import Recipe
+from cloudhabit.ml.tasks import Task
+from cloudhabit.models.preprocessing import Feed
+
+IMAGENET_MEAN, IMAGENET_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
+MAX_HEAD_SPREAD = 0.03
+
+
+def _convolution(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs))
+
+
+class _Step(nn.Module):
+    """Halve the resolution, then refine with one residual convolution."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.shrink, self.refine = _convolution(inputs, outputs, stride=2), _convolution(outputs, outputs)
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        maps = self.shrink(maps).relu()
+        return (maps + self.refine(maps)).relu()
+
+
+def fast_net(num_classes: int) -> nn.Module:
+    """The student. Dense convolutions over multiples of 16 channels are what CPUs run best."""
+    widths = (16, 32, 64, 96, 160)
+    return nn.Sequential(
+        _convolution(1, widths[0], stride=2, kernel=5),
+        nn.ReLU(),
+        *(_Step(inputs, outputs) for inputs, outputs in pairwise(widths)),
+        nn.AdaptiveAvgPool2d(1),
+        nn.Flatten(),
+        nn.Linear(widths[-1], num_classes),
+    )
+
+
+class _EveryStage(nn.Module):
+    """A head on the mean and the spread of each stage's maps. The early ones hold fine texture."""
+
+    def __init__(self, stages: nn.Module, channels: int, outputs: int) -> None:
+        super().__init__()
+        self.stages = stages
+        self.head = nn.Sequential(
+            nn.BatchNorm1d(2 * channels),
+            nn.Dropout(0.1),
+            nn.Linear(2 * channels, 512),
+            nn.SiLU(),
+            nn.Dropout(0.2),
+            nn.Linear(512, outputs),
+        )
+
+    def forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        statistics = []
+        for maps in self.stages(pictures):
+            mean = maps.mean((2, 3), keepdim=True)
+            statistics += [mean.flatten(1), (maps - mean).abs().mean((2, 3))]
+        return self.head(torch.cat(statistics, dim=1).float())
+
+
+NETWORKS: dict[str, Callable[..., nn.Module]] = {
+    "alexnet": models.alexnet,
+    "vgg16": models.vgg16_bn,
+    "vgg19": models.vgg19_bn,
+    "resnet18": models.resnet18,
+    "resnet34": models.resnet34,
+    "resnet152": models.resnet152,
+    "densenet169": models.densenet169,
+    "densenet201": models.densenet201,
+    "efficientnet_b0": models.efficientnet_b0,
+    "mobilenet_v2": models.mobilenet_v2,
+    "fast": fast_net,
+}
+
+
+class Classifier(nn.Module):
+    """A network that takes a picture's bytes as they are.
+
+    Backgrounds differ from camera to camera, so a grey picture is scaled by its own mean and spread.
+    """
+
+    def __init__(self, body: nn.Module, feed: Feed) -> None:
+        super().__init__()
+        self.body, self.feed, self.inputs = body, feed, feed.preprocessor.channels
+        self.channels = next(layer.in_channels for layer in body.modules() if isinstance(layer, nn.Conv2d))
+        scale = (IMAGENET_MEAN, IMAGENET_SPREAD) if self.inputs == 3 else ([100.0], [40.0])
+        self.scale = nn.Buffer(torch.tensor(scale)[..., None, None], persistent=False)
+
+    def scaled(self, images: torch.Tensor) -> torch.Tensor:
+        levels = images.float()
+        if self.inputs > 1:
+            return (levels - self.scale[0]) / self.scale[1]
+        centred = levels - levels.mean((2, 3), keepdim=True)
+        scaled = centred * ((centred * centred).mean((2, 3), keepdim=True) + 16).rsqrt()
+        return scaled if self.channels == 1 else torch.cat([scaled] * self.channels, dim=1)
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        return self.body(self.scaled(images))
+
+
+def feed_for(recipe: Recipe, task: Task) -> Feed:
+    return Feed(task.preprocessors[recipe.preprocessing], recipe.image_size, recipe.small_size)
+
+
+def build(recipe: Recipe, task: Task, outputs: int, download: bool = True) -> Classifier:
+    """A network ready to train. Without `download`, pretrained weights are left for the caller to load."""
+    feed = feed_for(recipe, task)
+    inputs = feed.preprocessor.channels
+    if recipe.pretrained:
+        return Classifier(_pretrained(recipe, outputs, download), feed)
+    if recipe.network in task.networks:
+        return Classifier(task.networks[recipe.network](inputs, outputs, recipe.width), feed)
+    if recipe.network not in NETWORKS:
+        known = [*NETWORKS, *task.networks]
+        raise InputError(f"There is no network '{recipe.network}'. {nearest(recipe.network, known)}")
+    with torch.device("meta"):  # lays out the full-size network without allocating it
+        body = NETWORKS[recipe.network](num_classes=outputs)
+        if recipe.pooled_head and isinstance(body, models.AlexNet | models.VGG):
+            channels = [layer.out_channels for layer in body.features if isinstance(layer, nn.Conv2d)][-1]
+            body.avgpool, body.classifier = nn.AdaptiveAvgPool2d(1), nn.Linear(channels, outputs)
+    _materialise(body, inputs, recipe.width)
+    return Classifier(body, feed)
+
+
+def _pretrained(recipe: Recipe, outputs: int, download: bool) -> nn.Module:
+    import timm  # slow to import, and needed only here
+
+    logging.getLogger("timm").setLevel(logging.ERROR)  # it warns of the old head's weights
+    if recipe.width != 1:
+        raise InputError(f"The pretrained {recipe.pretrained} cannot be narrowed; set its width to 1")
+    try:
+        name = str(recipe.pretrained).removeprefix("timm/")
+        if recipe.every_stage:
+            stages = timm.create_model(name, download, features_only=True)
+            return _EveryStage(stages, sum(stages.feature_info.channels()), outputs)
+        size = {"img_size": recipe.image_size} if name.startswith("vit") else {}
+        body = timm.create_model(name, download, num_classes=outputs, **size)
+    except (RuntimeError, OSError) as error:
+        raise InputError(f"Cannot load the pretrained weights {recipe.pretrained}: {error}") from None
+    # EfficientNet's new head starts with weights so large that its first errors wreck the features.
+    for head in body.get_classifier().parameters():
+        head.data *= MAX_HEAD_SPREAD / max(float(head.data.std()), MAX_HEAD_SPREAD)
+    return body
+
+
+def _materialise(body: nn.Module, channels_in: int, width: float) -> None:
+    """Swap each layer for a freshly initialised one with `width` times the channels."""
+
+    def scaled(channels: int) -> int:
+        return math.ceil(channels * width)
+
+    layers = [(name, layer) for name, layer in body.named_modules() if list(layer.parameters(recurse=False))]
+    first, last = layers[0][1], layers[-1][1]
+    for name, old in layers:
+        new: nn.Module
+        if isinstance(old, nn.Conv2d):
+            inputs = channels_in if old is first else scaled(old.in_channels)
+            window = (old.kernel_size, old.stride, old.padding, old.dilation)
+            groups = inputs if old.groups > 1 else 1
+            new = nn.Conv2d(inputs, scaled(old.out_channels), *window, groups, old.bias is not None)  # type: ignore[arg-type]
+            nn.init.kaiming_normal_(new.weight)
+        elif isinstance(old, nn.Linear):
+            new = nn.Linear(
+                scaled(old.in_features), old.out_features if old is last else scaled(old.out_features)
+            )
+        elif isinstance(old, nn.BatchNorm2d):
+            new = nn.BatchNorm2d(scaled(old.num_features))
+            if name.endswith("bn3"):  # ResNet-152 diverges unless its residual branches start silent
+                nn.init.zeros_(new.weight)
+        else:
+            raise TypeError(f"no rule to initialise {name}, a {type(old).__name__}")
+        body.set_submodule(name, new)

@@ -1,0 +1,1 @@
+"""The training loop, teachers and students, and what a training run leaves."""

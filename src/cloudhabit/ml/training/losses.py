@@ -1,0 +1,37 @@
+"""What training minimises. Each loss comes with the batch's accuracy."""
+
+import torch
+from torch.nn import functional
+
+from cloudhabit.ml.recipe import Recipe
+
+CELL_STEP = 3  # neighbouring cells tell much the same, and the loss would cost as much as the network
+
+LossAndAccuracy = tuple[torch.Tensor, torch.Tensor]
+
+
+def picture_loss(outputs: torch.Tensor, wanted: torch.Tensor, hints: int, recipe: Recipe) -> LossAndAccuracy:
+    """Cross-entropy, and the squared error of the last `hints` outputs."""
+    classes = wanted.shape[1] - hints
+    logits, shares = outputs[:, :classes].float(), wanted[:, :classes]
+    loss = functional.cross_entropy(logits, shares, label_smoothing=recipe.label_smoothing)
+    if hints:
+        loss = loss + functional.mse_loss(outputs[:, classes:].float(), wanted[:, classes:])
+    return loss, (logits.argmax(1) == shares.argmax(1)).float().mean()
+
+
+def cell_loss(outputs: torch.Tensor, masks: torch.Tensor, recipe: Recipe) -> LossAndAccuracy:
+    """Cross-entropy of the classes that a mask allows, and a Dice loss in which every class counts alike."""
+    first = int(torch.randint(CELL_STEP, ()))
+    logits = outputs.movedim(1, -1).flatten(0, 2)[first::CELL_STEP].T.float().contiguous()
+    bits = torch.arange(len(logits), device=masks.device, dtype=masks.dtype)[:, None]
+    allowed = (masks.flatten()[first::CELL_STEP] >> bits & 1).float()
+    choices, shares = allowed.sum(0), logits.softmax(0)
+    known, certain = (choices > 0).float(), (choices == 1).float()
+    right, count = (shares * allowed).sum(0), known.sum().clamp(min=1)
+    loss = -((right + 1e-6).log() * known).sum() / count
+    if recipe.dice_weight:
+        support = allowed @ certain
+        dice = (2 * (shares * allowed) @ certain + 1) / (shares @ certain + support + 1)
+        loss = loss + recipe.dice_weight * ((1 - dice) * (support > 0)).mean()
+    return loss, (right > 0.5).sum() / count

@@ -1,0 +1,11 @@
+"""Parameters, workspaces, data validation, MLflow tracking, the registry and the release gate."""
+
+import os
+from importlib.util import find_spec
+
+TRACKING_VARIABLE = "CLOUDHABIT_TRACKING"
+
+
+def is_tracking() -> bool:
+    """Whether training is logged as it runs. If not, `register` logs it later, from its records."""
+    return os.environ.get(TRACKING_VARIABLE) != "off" and find_spec("mlflow") is not None

@@ -1,0 +1,1 @@
+"""From a bundle to the champion: the gate, its summary, and retraining in CI."""

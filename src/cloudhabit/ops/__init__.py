@@ -1,1 +1,0 @@
-"""Workspaces, data validation, MLflow tracking, the registry and the release gate."""

@@ -1,1 +1,0 @@
-../../../../../pipelines/lidar/dvc.yaml

@@ -1,1 +1,0 @@
-../../../../../pipelines/lidar/params.yaml

@@ -1,0 +1,1 @@
+"""Labels of particles: reading them, and joining them to their frames."""

@@ -1,0 +1,66 @@
+"""All that the rest of cloudhabit knows about a probe."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from cloudhabit.core.spreadsheets import plain
+from cloudhabit.particles.frames import Frame, FrameTime
+from cloudhabit.particles.geometry import measure
+
+if TYPE_CHECKING:
+    from cloudhabit.ml.data.datasets import Dataset
+
+FOREIGN = "foreign"  # to a simulator: pictures that are not from the probe
+
+
+class RawFormat(NamedTuple):
+    suffix: str  # such a file goes to `read` even if it does not match, which then says what is wrong
+    matches: Callable[[bytes], bool]  # a file's first bytes
+    read: Callable[[IO[bytes]], Iterator[Frame]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Probe:
+    name: str
+    title: str
+    pixel_size_um: float
+    dark_particles: bool  # on a bright background
+
+    read_image: Callable[[bytes, str], list[Frame]]  # from a picture file's bytes and name
+    raw_formats: tuple[RawFormat, ...] = ()
+    # Mends the times at a file's start, given the last one of the file before.
+    continue_times: Callable[[FrameTime, list[FrameTime]], list[FrameTime]] | None = None
+
+    classes: tuple[str, ...]
+    not_ice: tuple[str, ...]  # the classes that statistics leave out
+    other_names: Mapping[str, str] = field(default_factory=dict)  # that people give the classes
+    bundled_model: Path
+    habit_by_rules: Callable[[Mapping[str, float]], str]  # from a frame's measures
+    # From the kinds, how many of each for training and for each other split, and a seed.
+    simulate: Callable[[Sequence[str], int, int, int], "Dataset"]
+    write_demo: Callable[[Path], None]
+
+    @property
+    def foreign_flag(self) -> str:
+        """The flag of a picture that is not from this probe."""
+        return f"not_{self.name}"
+
+    def as_shadow(self, levels: np.ndarray) -> np.ndarray:
+        """The frame with a dark particle, as the geometry takes it."""
+        return levels if self.dark_particles else 255 - levels
+
+    def measure(self, levels: np.ndarray) -> dict[str, float]:
+        return measure(self.as_shadow(levels), self.pixel_size_um)
+
+    def class_named(self, name: str, classes: Sequence[str]) -> str | None:
+        """The one of `classes` that `name` means, whatever its case, spacing or number."""
+        known = {other: own for other, own in self.other_names.items() if own in classes}
+        known |= {plain(own): own for own in classes}
+        return known.get(plain(name)) or known.get(plain(name).removesuffix("s"))
+
+    def is_ice(self, name: str) -> bool:
+        return self.class_named(name, self.classes) not in self.not_ice

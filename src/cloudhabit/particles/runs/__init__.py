@@ -1,0 +1,1 @@
+"""One call of `extract` or `classify`: its batches, its journal and its output."""

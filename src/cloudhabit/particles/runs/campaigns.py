@@ -1,0 +1,48 @@
+"""Making a table of a workspace's campaigns."""
+
+import hashlib
+from functools import partial
+from pathlib import Path
+
+from cloudhabit.core.parallel import ordered_map
+from cloudhabit.core.terminal import progress, say
+from cloudhabit.ml.paths import BUILD
+from cloudhabit.models.runtime import workers_for
+from cloudhabit.particles.aircraft.flight import FlightContext
+from cloudhabit.particles.instrument import CAMPAIGNS
+from cloudhabit.particles.rows import RowSettings
+from cloudhabit.particles.runs.journal import open_journal
+from cloudhabit.particles.runs.run import ParticleRun
+from cloudhabit.particles.sources import read_files
+from cloudhabit.particles.tables.writing import write_table
+
+JOURNALS = BUILD / "journals"
+PACKAGE = Path(__file__).parents[2]
+
+
+def tabulate_campaigns(
+    stage: str, method: RowSettings, output: Path, flight: FlightContext | None = None
+) -> None:
+    """Bad files are named and skipped. A workspace that holds only labels gets an empty table.
+
+    The stage's journal outlives the run, so only new and changed files are worked on.
+    """
+    mapper = partial(ordered_map, workers=workers_for(method.model))
+    run = ParticleRun([CAMPAIGNS], method, flight or FlightContext(), mapper)
+    files = run.files()
+    try:
+        with open_journal(JOURNALS / stage, run.signature + _source_hash()) as journal:
+            tables = run.tables(read_files(progress(files), method.probe), journal) if files else []
+            write_table(tables, run.schema, output, run.provenance)
+    finally:
+        for notice in run.report.notices():
+            say(notice)
+    known = f"; those of {journal.recalled:,} sheets were known already" if journal.recalled else ""
+    say(f"Found {run.report.rows:,} frames{known}")
+
+
+def _source_hash() -> str:
+    """When DVC reruns a stage for changed code, the journal must not give back the old code's rows."""
+    files = (file for folder in ("core", "models", "particles") for file in (PACKAGE / folder).rglob("*"))
+    code = sorted(file for file in files if file.suffix in (".py", ".txt"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in code)).hexdigest()

@@ -1,0 +1,1 @@
+"""What the shared pipeline needs in order to learn habits."""

@@ -1,0 +1,52 @@
+"""The stages that only a probe's workspace has: from its campaigns to the table and the report."""
+
+from cloudhabit.core.files import files_under
+from cloudhabit.core.tables.parquet import read_groups
+from cloudhabit.ml.paths import RESULTS, workspace_root
+from cloudhabit.mlops.params import read_params
+from cloudhabit.mlops.references import open_model
+from cloudhabit.particles.aircraft.flight import FlightContext
+from cloudhabit.particles.aircraft.join import read_state
+from cloudhabit.particles.columns import EXTRACTED
+from cloudhabit.particles.instrument import AIRCRAFT, FRAMES, HABIT
+from cloudhabit.particles.rows import RowSettings
+from cloudhabit.particles.runs.campaigns import tabulate_campaigns
+from cloudhabit.particles.training.settings import ProbeSettings
+
+PARTICLES = RESULTS / "particles.parquet"
+CHUNK_ROWS = 2**17
+
+
+def extract() -> None:
+    """Cut out, time and measure every frame of the campaigns."""
+    tabulate_campaigns("extract", RowSettings(pixel_size_um=_settings().extract.pixel_size_um), FRAMES)
+
+
+def validate() -> None:
+    """Run the checkpoint `frames` on the extracted frames."""
+    from cloudhabit.mlops.validation.checkpoints import Checkpoints
+    from cloudhabit.mlops.validation.checks import validate_frames
+
+    chunks = (table.to_pandas() for table in read_groups(FRAMES, rows=CHUNK_ROWS))
+    columns = [column.name for column in EXTRACTED]
+    validate_frames(Checkpoints(workspace_root()), chunks, columns, RESULTS / "frames-check.html")
+
+
+def classify() -> None:
+    """Write the particle table with the champion, joined to the aircraft's state."""
+    settings, files = _settings(), [path for path in files_under(AIRCRAFT) if path.suffix != ".md"]
+    state = read_state(files, settings.flight.state_variables) if files else None
+    flight = FlightContext(settings.flight.utc_offset, settings.flight.utc_offsets, state)
+    method = RowSettings(open_model(HABIT.paths.champion), settings.extract.pixel_size_um)
+    tabulate_campaigns("classify", method, PARTICLES, flight)
+
+
+def report() -> None:
+    """Draw the campaigns' figures."""
+    from cloudhabit.particles.report.report import write_report
+
+    write_report(PARTICLES, RESULTS / "report.html")
+
+
+def _settings() -> ProbeSettings:
+    return read_params(HABIT.key).own

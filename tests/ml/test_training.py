@@ -1,0 +1,186 @@
+import time
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import torch
+from torchvision import models
+
+from cloudhabit.ml.data.datasets import Dataset, load_dataset, save_dataset
+from cloudhabit.ml.data.splits import SPLITS
+from cloudhabit.ml.export.bundling import write_bundle
+from cloudhabit.ml.networks.architectures import NETWORKS, build
+from cloudhabit.ml.networks.classical import CLASSIFIERS
+from cloudhabit.ml.networks.saliency import explain
+from cloudhabit.ml.recipe import Distillation, Recipe
+from cloudhabit.ml.training import frozen, trials
+from cloudhabit.ml.training.distillation import Pictures, ask, distil
+from cloudhabit.ml.training.loop import training_data_from
+from cloudhabit.ml.training.optimizers import orthogonalised
+from cloudhabit.ml.training.runs import fit, save_run
+from cloudhabit.models.preprocessing import stretch_square
+from cloudhabit.particles.instrument import HABIT
+from cloudhabit.particles.probes.cpi.simulation.sets import FOREIGN, simulate_set
+from cloudhabit.sky.instrument import SKY_TYPE
+from cloudhabit.sky.sky_types import SKY_TYPES, type_in_mask, with_sky_area
+from cloudhabit.sky.training.simulation import generate_samples
+
+GreyRecipe = partial(Recipe, preprocessing="stretch_and_orient")
+RECIPE = GreyRecipe(network="fast", width=0.5, image_size=32, epochs=5, batch_size=16, samples_per_epoch=320)
+
+
+@pytest.fixture(scope="module")
+def dataset():
+    return simulate_set(["bullet_rosette", "sphere"], 60, 15, 0)
+
+
+@pytest.fixture(scope="module")
+def trained(dataset):
+    return fit(dataset, RECIPE, HABIT)
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_every_network_runs_narrowed(network):
+    built = build(GreyRecipe(network=network, width=0.125, pooled_head=True), HABIT, 5)
+    assert built(torch.zeros(2, 1, 64, 64, dtype=torch.uint8)).shape == (2, 5)
+
+
+def test_at_full_width_a_network_is_torchvisions_but_for_its_grey_input():
+    ours, theirs = (
+        build(GreyRecipe(network="resnet18"), HABIT, 9).body.state_dict(),
+        models.resnet18(num_classes=9).state_dict(),
+    )
+    assert [name for name in theirs if ours[name].shape != theirs[name].shape] == ["conv1.weight"]
+
+
+def test_training_learns_and_is_seeded(dataset, trained):
+    test = dataset.split("test")
+    assert np.mean(trained.logits(test.images).argmax(axis=1) == test.targets) > 0.9
+    assert fit(dataset, RECIPE, HABIT).history == trained.history
+
+
+def test_the_rate_halves_exactly_when_validation_stops_improving(trained):
+    best, halvings = -1, 0
+    for epoch, following in pairwise(trained.history):
+        stalled = epoch["validation_accuracy"] <= best
+        assert following["learning_rate"] == epoch["learning_rate"] / (2 if stalled else 1)
+        best, halvings = max(best, epoch["validation_accuracy"]), halvings + stalled
+    assert halvings
+
+
+@pytest.mark.parametrize("shape", [(16, 144), (144, 16)])
+def test_muon_evens_out_a_gradients_singular_values(shape):
+    gradient = 50 * torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    assert torch.linalg.svdvals(orthogonalised(gradient)).tolist() == pytest.approx([1] * 16, abs=0.35)
+
+
+def test_muon_learns(dataset):
+    recipe = RECIPE.model_copy(update={"optimizer": "muon", "schedule": "cosine", "epochs": 2})
+    assert fit(dataset, recipe, HABIT).history[-1]["validation_accuracy"] > 0.9
+
+
+def test_weighted_sampling_draws_classes_equally():
+    rows = [
+        {"label": "a", "origin": "real"},
+        {"label": "a", "origin": "simulated"},
+        {"label": "b", "origin": "real"},
+    ]
+    data = training_data_from(
+        Dataset.of(rows, [np.zeros((2, 2))] * 3, "ab"), GreyRecipe(network="fast", real_weight=4)
+    )
+    assert data.weights == pytest.approx([0.4, 0.1, 0.5])
+
+
+def test_a_dataset_comes_back_from_its_file(dataset, tmp_path):
+    save_dataset(dataset, tmp_path / "set.parquet")
+    loaded = load_dataset(tmp_path / "set.parquet")
+    assert (loaded.describe(), loaded.classes, loaded.images[7].shape) == (
+        dataset.describe(),
+        dataset.classes,
+        dataset.images[7].shape,
+    )
+
+
+def test_a_distilled_bundle_classifies_and_declines(dataset, trained, tmp_path):
+    foreign = simulate_set([FOREIGN], 80, 10, 0)
+    mix = Distillation(teacher_share=1, foreign_share=0.3, views=20)
+    recipe = RECIPE.model_copy(update={"schedule": "cosine", "learning_rate": 0.03})
+    pictures = Pictures(dataset, dataset.split("gate").images, foreign.split("train").images)
+    student = distil(ask(trained, 1, pictures, mix), pictures, mix, recipe, HABIT)
+    save_run(student, dataset, recipe, time.time(), tmp_path / "student")
+    write_bundle(tmp_path / "student", dataset, "tiny", HABIT, tmp_path / "bundle")
+    model, test = HABIT.load(tmp_path / "bundle"), dataset.split("test")
+    assert np.mean(model.logits(test.images).argmax(axis=1) == test.targets) > 0.85
+    assert np.mean(model.logits(foreign.split("test").images).argmax(axis=1) == 2) >= 0.7
+    assert "simulation alone" in model.card.label
+
+
+def test_small_pictures_are_learnt_and_served_at_their_own_size(dataset, tmp_path):
+    shrunk = [stretch_square(image, 24) if at % 2 else image for at, image in enumerate(dataset.images)]
+    dataset = replace(dataset, images=shrunk)
+    recipe = RECIPE.model_copy(update={"image_size": 64, "small_size": 32, "schedule": "cosine"})
+    save_run(fit(dataset, recipe, HABIT), dataset, recipe, time.time(), tmp_path / "run")
+    write_bundle(tmp_path / "run", dataset, "tiny", HABIT, tmp_path / "bundle")
+    model, test = HABIT.load(tmp_path / "bundle"), dataset.split("test")
+    assert model.card.preprocessing.small_size == 32
+    assert np.mean(model.logits(test.images).argmax(axis=1) == test.targets) > 0.9
+
+
+def test_folds_score_each_training_picture_once_and_never_learn_it(dataset):
+    scored = []
+    for learnt, held in trials.folds(dataset, 3):
+        assert not set(learnt.rows["id"]) & set(held.rows["id"])
+        scored += held.rows["id"].tolist()
+    assert sorted(scored) == sorted(dataset.split("train").rows["id"])
+
+
+def test_only_flipping_before_the_split_leaks(dataset):
+    for divide, leaks in ((trials.flipped_before_split, True), (trials.flipped_after_split, False)):
+        learnt, held = divide(dataset)
+        assert bool(set(learnt.rows["id"]) & set(held.rows["id"])) is leaks
+
+
+def test_saliency_maps_cover_the_picture(dataset, trained):
+    test = dataset.split("test")
+    guesses, gradients, grad_cams = explain(
+        trained.network.cpu(), torch.from_numpy(trained.network.feed.inputs(test.images))
+    )
+    assert np.mean(guesses == test.targets) > 0.9
+    assert gradients.shape == grad_cams.shape == (len(test), 32, 32)
+    assert gradients.std() > 0 < grad_cams.std()
+
+
+def test_a_frozen_teachers_student_learns_its_features_and_drops_them(dataset, monkeypatch):
+    """Thumbnails stand in for the transformer's features, so that nothing is downloaded."""
+    monkeypatch.setattr(frozen, "backbone", lambda recipe, task: None)
+    monkeypatch.setattr(
+        frozen, "embed", lambda _, images: ((stretch_square(each, 8).ravel(), None) for each in images)
+    )
+    teacher = fit(dataset, RECIPE.model_copy(update={"frozen": True}), HABIT)
+    pictures, mix = (
+        Pictures(dataset, dataset.split("gate").images, []),
+        Distillation(teacher_share=1, hints=4),
+    )
+    answers, test = ask(teacher, 1, pictures, mix), dataset.split("test")
+    assert answers.features.shape == (120 + 30, 64)
+    logits = distil(answers, pictures, mix, RECIPE, HABIT).logits(test.images)
+    assert (logits.shape[1], np.mean(logits.argmax(axis=1) == test.targets) > 0.85) == (2, True)
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_a_classical_classifiers_bundle_answers_as_scikit_learn_does(name, tmp_path):
+    samples = generate_samples(120)
+    rows = [
+        {"label": type_in_mask(each.truth), "split": SPLITS[max(at % 6 - 2, 0)]}
+        for at, each in enumerate(samples)
+    ]
+    photos = Dataset.of(rows, [with_sky_area(each.photo.pixels, each.truth) for each in samples], SKY_TYPES)
+    recipe = Recipe(network=name, preprocessing="sky_statistics", image_size=64)
+    trained = fit(photos, recipe, SKY_TYPE)
+    save_run(trained, photos, recipe, time.time(), tmp_path / "run")
+    write_bundle(tmp_path / "run", photos, "types", SKY_TYPE, tmp_path / "bundle")
+    answers = SKY_TYPE.load(tmp_path / "bundle").probabilities(photos.images).argmax(axis=1)
+    assert answers.tolist() == trained.pipeline.predict(trained.feed.inputs(photos.images)).tolist()
+    assert len(set(answers)) == len(SKY_TYPES)

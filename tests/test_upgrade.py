@@ -1,0 +1,124 @@
+"""Workspaces as format 1 wrote them, trained small. DVC's outputs and the runs' figures are left out."""
+
+import json
+import re
+import shutil
+import tarfile
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from programs import mlflow_rows, run
+from skies import saved, sky
+
+from cloudhabit.lidar.training.simulation import write_generated
+from cloudhabit.mlops.params import read_all_params
+
+STORED = Path(__file__).parent / "stored/workspaces-1"
+
+
+def unpacked(name, folder):
+    with tarfile.open(STORED / f"{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    run("git", "init", cwd=folder / name)
+    return folder / name
+
+
+def contents(folder, *patterns):
+    return {
+        file: file.read_bytes() for pattern in patterns for file in folder.glob(pattern) if file.is_file()
+    }
+
+
+def upgrade(workspace):
+    """Returns the parameters. What the user made must come through as it was."""
+    own, listed = contents(workspace, "data/**/*", "data.dvc", "splits.csv"), models(workspace)
+    earlier = (workspace / "params.yaml").read_bytes()
+    assert "MLflow can now load" in run("cloudhabit", "upgrade", cwd=workspace)
+    assert (contents(workspace, "data/**/*", "data.dvc", "splits.csv"), models(workspace)) == (own, listed)
+    assert zipfile.ZipFile(workspace / "before-upgrade.zip").read("params.yaml") == earlier
+    assert not (workspace / "stages/fingerprint.py").exists()
+    return read_all_params(workspace / "params.yaml")
+
+
+def models(workspace):
+    return run("cloudhabit", "models", "list", cwd=workspace, COLUMNS=200)
+
+
+def reproduce(workspace):
+    splits = (workspace / "splits.csv").read_bytes()
+    printed = run("dvc", "repro", cwd=workspace)
+    assert (workspace / "splits.csv").read_bytes() == splits
+    return printed
+
+
+def test_a_cpi_workspace_comes_forward(tmp_path):
+    workspace = unpacked("flights", tmp_path)
+    pipeline = yaml.safe_load((workspace / "dvc.yaml").read_text())
+    pipeline["stages"]["mine"] = {"cmd": "echo mine > mine.txt", "outs": ["mine.txt"]}
+    (workspace / "dvc.yaml").write_text(yaml.safe_dump(pipeline))
+    sheet = str(min(workspace.glob("data/campaigns/*/*.png")).relative_to(workspace))
+    run(
+        "cloudhabit",
+        "classify",
+        sheet,
+        "--model",
+        "models:/habit-vgg16@champion",
+        "-o",
+        "old.parquet",
+        cwd=workspace,
+    )
+    assert "run `cloudhabit upgrade`" in run("cloudhabit", "experiment", "grid", cwd=workspace, status=1)
+
+    params = upgrade(workspace)["habit"]
+    assert (params.own.flight.utc_offset, params.recipes["vgg16"].epochs) == (0, 6)
+    assert "# from the flight log" in (workspace / "params.yaml").read_text()
+    rows = mlflow_rows("models:/habit-vgg16@champion", [sheet], workspace)
+    pd.testing.assert_frame_equal(rows, pd.read_parquet(workspace / "old.parquet"))
+    assert re.search(r"habit-vgg16 +1 +champion.*\n.*habit-vgg16 +2 +withdrawn", models(workspace))
+    upgraded = contents(workspace, "*.yaml", "*.zip", "stages/*")
+    assert "up to date" in run("cloudhabit", "upgrade", cwd=workspace)
+    assert contents(workspace, "*.yaml", "*.zip", "stages/*") == upgraded
+    reproduce(workspace)
+    assert (workspace / "mine.txt").exists()
+    assert len(pd.read_parquet(workspace / "results/particles.parquet")) == 178
+
+
+def test_a_sky_workspace_comes_forward(tmp_path):
+    workspace = unpacked("skies", tmp_path)
+    tasks = upgrade(workspace)
+    assert (tasks["genus"].release.network, tasks["cover"].own.test_days[-1]) == ("resnet18", "2019-07-01")
+    standard = tasks["genus"].model_copy(update={"profile": "standard"})
+    assert (standard.recipes["teacher"].frozen, standard.chosen.distil.hint_weight) == (True, 2)
+    (workspace / "a.png").write_bytes(saved(sky()))
+    for answer, column in (("genus", "genus"), ("cover", "oktas"), ("type", "sky_type")):
+        assert mlflow_rows(f"models:/sky-{answer}/1", ["a.png"], workspace)[column].notna().all()
+    reproduce(workspace)
+    assert {
+        each["against"] for each in json.loads((workspace / "build/verdicts.json").read_text()).values()
+    } == {1}
+
+
+def test_a_lidar_workspace_comes_forward(tmp_path):
+    workspace = unpacked("curtains", tmp_path)
+    params = upgrade(workspace)["scenes"]
+    assert (params.release.name, params.own.simulation.granules) == ("our-scenes", 6)
+    write_generated(tmp_path, 1, 5)
+    assert len(mlflow_rows("models:/our-scenes@champion", [min(tmp_path.glob("*L1*"))], workspace)) == 75
+    reproduce(workspace)
+    assert json.loads((workspace / "build/verdicts.json").read_text())["our-scenes"]["against"] == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("epochs: 2", "epochs: -2", "Nothing was changed"), ("    release:", "    relase:", "'release'")],
+)
+def test_parameters_that_cannot_come_forward_change_nothing(old, new, message, tmp_path):
+    workspace = unpacked("curtains", tmp_path)
+    shutil.rmtree(workspace / "mlruns")
+    (workspace / "params.yaml").write_text((workspace / "params.yaml").read_text().replace(old, new))
+    before = contents(workspace, "*", "stages/*")
+    assert message in run("cloudhabit", "upgrade", cwd=workspace, status=1)
+    assert contents(workspace, "*", "stages/*") == before
