@@ -39,8 +39,11 @@ TYPES = {"string": "string", "int32": "integer", "double": "double", "float": "f
 
 def log_model(store: Store, bundle: Path, run_id: str) -> Any:
     mlflow.set_tracking_uri(store.client.tracking_uri)
-    name = read_card(bundle).name.replace(".", "_")  # a logged model's name may hold no dot
-    return mlflow.models.Model.log(None, sys.modules[__name__], name=name, run_id=run_id, bundle=bundle)
+    name, run = read_card(bundle).name.replace(".", "_"), store.client.get_run(run_id)  # no dot is allowed
+    made = store.client.create_logged_model(run.info.experiment_id, name, run_id, params=run.data.params)
+    return mlflow.models.Model.log(
+        None, sys.modules[__name__], run_id=run_id, model_id=made.model_id, bundle=bundle
+    )
 
 
 def save_model(path: str, bundle: Path, mlflow_model: Any = None) -> None:

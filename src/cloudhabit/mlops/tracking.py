@@ -27,7 +27,8 @@ HOST_TAG, PROCESS_TAG = "cloudhabit.host", "cloudhabit.process"
 # It reads nothing if its parent dies before the run has ended.
 WATCHDOG = f"""import sys
 if not sys.stdin.read():
-    from {__name__} import fail_dead_runs, open_store
+    from cloudhabit.mlops.store import open_store
+    from {__name__} import fail_dead_runs
     fail_dead_runs(open_store(uri=sys.argv[1]), sys.argv[2])
 """
 

@@ -1,5 +1,6 @@
 """An SVM and k-nearest neighbours, for a preprocessor that gives statistics in place of a picture."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -31,7 +32,7 @@ def _svm(statistics: int) -> BaseEstimator:
 
 
 def _neighbours(count: int, statistics: int) -> BaseEstimator:
-    return KNeighborsClassifier(count, weights="distance")
+    return KNeighborsClassifier(count)
 
 
 CLASSIFIERS: dict[str, Callable[[int], BaseEstimator]] = {"svm": _svm} | {
@@ -57,13 +58,14 @@ class TrainedClassifier:
         return hasattr(self.pipeline, "decision_function")
 
     def save(self, folder: Path) -> None:
-        model = convert_sklearn(
-            self.pipeline,
-            "classifier",
-            [("images", FloatTensorType([None, self.pipeline.n_features_in_]))],
-            options={id(self.pipeline[-1]): {"zipmap": False, "raw_scores": self._has_margins}},
-            target_opset={"": OPSET, "ai.onnx.ml": 3},
-        )
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of its own calls
+            model = convert_sklearn(
+                self.pipeline,
+                "classifier",
+                [("images", FloatTensorType([None, self.pipeline.n_features_in_]))],
+                options={id(self.pipeline[-1]): {"zipmap": False, "raw_scores": self._has_margins}},
+                target_opset={"": OPSET, "ai.onnx.ml": 3},
+            )
         scores_alone = Extractor(model).extract_model(["images"], ["probabilities"])
         (folder / ONNX_FILE).write_bytes(scores_alone.SerializeToString())
 
