@@ -13,9 +13,13 @@ WEB_RUNTIME := src/cloudhabit/service/static/onnxruntime-web
 .PHONY: run test lint serve mlflow install pins dist bento bundled bundled-sky web-runtime check-wheel
 
 # Data that is already here may hold new labels, so it is pulled only when absent.
+# DVC refuses a dvc.lock that git ignores, so the demo's waits in build/. One that is here is yours, and stays.
 run: $(INSTALLED)
 	test -d data || .venv/bin/dvc pull data.dvc
-	.venv/bin/dvc repro
+	@mkdir -p build; if test ! -e dvc.lock; then \
+		trap 'test ! -e dvc.lock || mv dvc.lock build/' EXIT; trap 'exit 130' INT TERM; \
+		test ! -e build/dvc.lock || cp build/dvc.lock .; \
+	fi; .venv/bin/dvc repro
 	@echo
 	@echo "Table:    results/particles.parquet"
 	@echo "Report:   results/report.html"

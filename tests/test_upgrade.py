@@ -72,6 +72,11 @@ def test_a_cpi_workspace_comes_forward(tmp_path):
     )
     assert "run `cloudhabit upgrade`" in run("cloudhabit", "experiment", "grid", cwd=workspace, status=1)
 
+    assert "Run `cloudhabit upgrade`" in run("dvc", "repro", cwd=workspace, status=255)
+    (workspace / "stages/version.py").write_text("print('mine')")
+    assert "rename your own file" in run("cloudhabit", "upgrade", cwd=workspace, status=1)
+    (workspace / "stages/version.py").unlink()
+
     params = upgrade(workspace)["habit"]
     assert (params.own.flight.utc_offset, params.recipes["vgg16"].epochs) == (0, 6)
     assert "# from the flight log" in (workspace / "params.yaml").read_text()

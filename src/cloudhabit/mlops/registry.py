@@ -2,8 +2,9 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -45,17 +46,14 @@ class Registry:
     def versions(self) -> list[Version]:
         """All of them. A search leaves out their aliases, which the models have."""
         client = self.store.client
-        aliases = {model.name: model.aliases for model in _every_page(client.search_registered_models)}
-        found = sorted(
-            map(Version.of, _every_page(client.search_model_versions)),
-            key=lambda each: (each.name, each.number),
-        )
-        return [
-            replace(
-                each, aliases=[alias for alias, to in aliases[each.name].items() if int(to) == each.number]
-            )
-            for each in found
-        ]
+        aliases = defaultdict(list)
+        for model in _every_page(client.search_registered_models):
+            for alias, number in model.aliases.items():
+                aliases[model.name, int(number)].append(alias)
+        found = {
+            (each.name, int(each.version)): each.tags for each in _every_page(client.search_model_versions)
+        }
+        return [Version(*key, aliases[key], found[key]) for key in sorted(found)]
 
     def find(self, name: str, alias_or_number: str | int) -> Version | None:
         client, by_number = self.store.client, isinstance(alias_or_number, int)

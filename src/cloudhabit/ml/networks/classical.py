@@ -7,9 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from onnx.utils import Extractor
-from skl2onnx import convert_sklearn
-from skl2onnx.common.data_types import FloatTensorType
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
@@ -58,6 +55,11 @@ class TrainedClassifier:
         return hasattr(self.pipeline, "decision_function")
 
     def save(self, folder: Path) -> None:
+        # A machine that only trains networks need not have these.
+        from onnx.utils import Extractor
+        from skl2onnx import convert_sklearn
+        from skl2onnx.common.data_types import FloatTensorType
+
         with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of its own calls
             model = convert_sklearn(
                 self.pipeline,

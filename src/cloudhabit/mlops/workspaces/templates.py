@@ -1,12 +1,12 @@
 """The files that a workspace gets from the release: its pipeline, stages, expectations and workflow."""
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from cloudhabit.core.files import files_under
 from cloudhabit.ml.paths import VERSION
 from cloudhabit.ml.tasks import Instrument
 
@@ -14,7 +14,8 @@ PACKAGE = Path(__file__).parents[2]
 # The wheel's build copies them from the top of the repository, where an editable install finds them.
 TEMPLATES = PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parents[1]
 PIPELINE, WORKFLOW = Path("dvc.yaml"), Path(".github/workflows/retrain.yml")
-EXPECTATIONS = ("gx/expectations", "gx/validation_definitions", "gx/checkpoints")
+GX_FILES = ("gx/great_expectations.yml", "gx/.gitignore")
+GX_FOLDERS = ("gx/expectations", "gx/validation_definitions", "gx/checkpoints")
 IGNORED = (
     "/build/",
     "/results/",
@@ -34,11 +35,11 @@ outs:
 
 def template_files(instrument: Instrument) -> dict[Path, str]:
     """All but `params.yaml` and the data."""
-    folders = [TEMPLATES / folder for folder in ("stages", *EXPECTATIONS)]
-    copied = [file for folder in folders for file in files_under(folder) if file.suffix in (".py", ".json")]
-    copied += [TEMPLATES / WORKFLOW, TEMPLATES / "gx/great_expectations.yml", TEMPLATES / "gx/.gitignore"]
+    pipeline = dump_yaml(workspace_pipeline(instrument))
+    copied = [TEMPLATES / path for path in (WORKFLOW, *GX_FILES, *re.findall(r"stages/\w+\.py", pipeline))]
+    copied += [file for folder in GX_FOLDERS for file in (TEMPLATES / folder).glob("*.json")]
     files = {file.relative_to(TEMPLATES): file.read_text(encoding="utf-8") for file in copied}
-    return files | {PIPELINE: dump_yaml(workspace_pipeline(instrument))}
+    return files | {PIPELINE: pipeline}
 
 
 def workspace_pipeline(instrument: Instrument) -> Any:

@@ -3,6 +3,7 @@
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 from cloudhabit.core.files import replacing, write_text
@@ -15,10 +16,10 @@ from cloudhabit.mlops.params import FORMAT_VERSION, PARAMS, read_all_params, rea
 from cloudhabit.mlops.registry import CARD_HASH, Registry, Version
 from cloudhabit.mlops.store import DATABASE, SQLITE, open_store, reporting_faults, store_uri
 from cloudhabit.mlops.workspaces import format1, templates
-from cloudhabit.mlops.workspaces.templates import IGNORED, PIPELINE, dump_yaml, load_yaml
+from cloudhabit.mlops.workspaces.templates import IGNORED, PIPELINE, WORKFLOW, dump_yaml, load_yaml
 from cloudhabit.models.runtime import BUNDLE_FILES
 
-BACKUP = Path("before-upgrade.zip")
+GITIGNORE = Path(".gitignore")
 MLMODEL = "MLmodel"
 
 
@@ -38,26 +39,28 @@ def _upgrade_files() -> Iterator[str]:
     files = templates.template_files(INSTRUMENTS[params["instrument"]])
     pipeline, earlier = load_yaml(files[PIPELINE]), load_yaml(PIPELINE.read_text(encoding="utf-8"))
     own_stages = format1.carry_over(earlier, pipeline, params["instrument"])
-    ignored = (
-        Path(".gitignore").read_text(encoding="utf-8").splitlines() if Path(".gitignore").exists() else []
-    )
-    files |= {
-        PIPELINE: dump_yaml(pipeline),
-        Path(".gitignore"): "".join(
-            f"{line}\n" for line in [*ignored, *(each for each in IGNORED if each not in ignored)]
-        ),
-        PARAMS: dump_yaml(params),
-    }
-    dropped = [path for path in format1.SCRIPTS[params["instrument"]] if path.exists() and path not in files]
-    _back_up([path for path in [*files, *dropped] if path.exists()])
+    files |= {PIPELINE: dump_yaml(pipeline), GITIGNORE: _gitignore(), PARAMS: dump_yaml(params)}
+    scripts = format1.SCRIPTS[params["instrument"]]
+    for path in files.keys() - {PIPELINE, GITIGNORE, PARAMS, WORKFLOW, *scripts}:
+        if path.exists() and path.read_text(encoding="utf-8") != files[path]:
+            raise InputError(
+                f"Nothing was changed. This release needs the name {path}; rename your own file."
+            )
+    dropped = [path for path in scripts if path.exists() and path not in files]
+    backup = _back_up([path for path in [*files, *dropped] if path.exists()])
     for path in dropped:
         path.unlink()
     for path, text in files.items():
         write_text(path, text)
     yield f"Rewrote {PARAMS} with your settings, and renewed {PIPELINE}, stages/, gx/ and the workflow."
-    yield f"The earlier files are in {BACKUP}. If you had edited cloudhabit's stages, carry your edits over."
+    yield f"The earlier files are in {backup}. If you had edited any but {PARAMS}, carry your edits over."
     if own_stages:
         yield f"Kept your own stages ({', '.join(own_stages)}). Check their imports and their paths."
+
+
+def _gitignore() -> str:
+    own = GITIGNORE.read_text(encoding="utf-8").splitlines() if GITIGNORE.exists() else []
+    return "".join(f"{line}\n" for line in [*own, *(each for each in IGNORED if each not in own)])
 
 
 def _checked_params() -> dict:
@@ -74,12 +77,13 @@ def _checked_params() -> dict:
     return params
 
 
-def _back_up(paths: list[Path]) -> None:
-    """A backup that is there comes from an upgrade that was cut short, and holds the true originals."""
-    if not BACKUP.exists():
-        with replacing(BACKUP) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
-            for path in paths:
-                archive.write(path)
+def _back_up(paths: list[Path]) -> Path:
+    names = (Path(f"before-upgrade{f'-{number}' * (number > 1)}.zip") for number in count(1))
+    backup = next(name for name in names if not name.exists())
+    with replacing(backup) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in paths:
+            archive.write(path)
+    return backup
 
 
 def _upgrade_registry(registry: Registry) -> Iterator[str]:
