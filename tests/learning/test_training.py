@@ -13,14 +13,15 @@ from cloudhabit.ml.data.splits import SPLITS
 from cloudhabit.ml.export.bundling import write_bundle
 from cloudhabit.ml.networks.architectures import NETWORKS, build
 from cloudhabit.ml.networks.classical import CLASSIFIERS
-from cloudhabit.ml.networks.saliency import explain
 from cloudhabit.ml.recipe import Distillation, Recipe
-from cloudhabit.ml.training import frozen, trials
+from cloudhabit.ml.training import frozen
 from cloudhabit.ml.training.distillation import Pictures, ask, distil
 from cloudhabit.ml.training.loop import training_data_from
 from cloudhabit.ml.training.optimizers import orthogonalised
 from cloudhabit.ml.training.runs import fit, save_run
 from cloudhabit.models.preprocessing import stretch_square
+from cloudhabit.particles.experiments import trials
+from cloudhabit.particles.experiments.saliency import explain
 from cloudhabit.particles.instrument import HABIT
 from cloudhabit.particles.probes.cpi.simulation.sets import FOREIGN, simulate_set
 from cloudhabit.sky.instrument import SKY_TYPE

@@ -22,7 +22,7 @@ def test_the_paper_profile_is_the_papers_recipe(tmp_path):
     assert (recipe.image_size, recipe.epochs, recipe.batch_size) == (224, 20, 64)
     assert (recipe.width, recipe.pretrained) == (1, None)
     assert (recipe.optimizer, recipe.learning_rate, recipe.schedule) == ("nesterov", 0.01, "halve_on_plateau")
-    assert (len(params.networks), params.chosen.experiments.folds, params.own.simulate.per_class) == (
+    assert (len(params.networks), params.own.experiments.folds, params.own.simulate.per_class) == (
         9,
         5,
         2200,

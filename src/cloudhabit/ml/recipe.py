@@ -1,6 +1,7 @@
 """Everything that decides how one network is built and trained."""
 
-from typing import ClassVar, Literal
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -45,6 +46,9 @@ class Recipe(Settings):
     dice_weight: float = Field(default=0.0, ge=0)  # for masks: makes rare classes count
     int8: bool = True  # whether its bundle gets an 8-bit form
     max_validation: int | None = Field(default=None, ge=1)  # scores this many pictures at most
+
+    def changed(self, changes: Mapping[str, Any]) -> "Recipe":
+        return Recipe.model_validate(self.model_dump() | dict(changes))
 
 
 class Distillation(Settings):

@@ -98,12 +98,8 @@ def _log_result(run: TrackedRun, params: Params, name: str) -> None:
     record = TrainingRecord.read(folder := params.task.paths.run(name))
     tags = {"mlflow.source.git.commit": record.git_commit or "none", "device": record.device}
     run.log_scores(record.scores)
-    run.log(
-        None,
-        record.model_dump(include=COSTS),
-        tags | {KEY_TAG: _hash(record.model_dump())},
-        [folder / RECORD_FILE],
-    )
+    run.log(metrics=record.model_dump(include=COSTS), files=[folder / RECORD_FILE])
+    run.log(tags=tags | {KEY_TAG: _hash(record.model_dump())})
 
 
 def _hash(facts: Any) -> str:

@@ -23,23 +23,15 @@ from cloudhabit.models.card import read_card
 from cloudhabit.models.runtime import BUNDLED
 
 PACKAGE = Path(__file__).parents[1]
-NOT_FOR_ANSWERING = (
-    "__pycache__",
-    "bundled",
-    "cli",
-    "service",
-    "templates",
-    "pipeline",
-    "report",
-    "training",
-)
+LEFT_OUT = {"__pycache__", "bundled", "cli", "service", "templates", "pipeline", "report", "training"}
 INPUTS = Schema([ColSpec("binary", "file"), ColSpec("string", "name", required=False)])
 TYPES = {"string": "string", "int32": "integer", "double": "double", "float": "float", "bool": "boolean"}
 
 
 def log_model(store: Store, bundle: Path, run_id: str) -> Any:
     mlflow.set_tracking_uri(store.client.tracking_uri)
-    name, run = read_card(bundle).name.replace(".", "_"), store.client.get_run(run_id)  # no dot is allowed
+    run = store.client.get_run(run_id)
+    name = read_card(bundle).name.replace(".", "_")  # a logged model's may hold no dot
     made = store.client.create_logged_model(run.info.experiment_id, name, run_id, params=run.data.params)
     return mlflow.models.Model.log(
         None, sys.modules[__name__], run_id=run_id, model_id=made.model_id, bundle=bundle
@@ -70,7 +62,7 @@ def save_model(path: str, bundle: Path, mlflow_model: Any = None) -> None:
 def _copy(folder: Path, target: Path) -> None:
     """Without its permissions, for the package's folder may be read-only."""
     for file in files_under(folder):
-        if not set((inner := file.relative_to(folder)).parts).intersection(NOT_FOR_ANSWERING):
+        if not set((inner := file.relative_to(folder)).parts).intersection(LEFT_OUT):
             (target / inner).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, target / inner)
 

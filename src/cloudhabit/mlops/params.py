@@ -35,13 +35,6 @@ class Gate(Settings):
     min_support: int = Field(ge=1)
 
 
-class Experiments(Settings):
-    folds: int = Field(ge=2)
-    batch_sizes: list[int]
-    grid: dict[str, list[Any]]
-    changes: Changes = {}
-
-
 class TrainingProfile(Settings):
     smoke_test: bool
     train: Changes = {}  # for every network
@@ -51,7 +44,6 @@ class TrainingProfile(Settings):
     distil: Distillation = Distillation()
     gate: Gate
     classify_with: Literal["network", "fast"] | None = None
-    experiments: Experiments | None = None
 
 
 class Params(Settings):
@@ -158,8 +150,6 @@ def _check_names(params: Params) -> None:
     _check_name(params.release.network, params.networks, "among the networks")
     for network in params.networks:
         _check_name(network, chosen.budgets, f"in profiles.{params.profile}.budgets")
-    for key in (*chosen.experiments.grid, *chosen.experiments.changes) if chosen.experiments else ():
-        _check_name(key, Recipe.model_fields, "a setting of the recipe")
     if chosen.classify_with:
         _check_name(chosen.classify_with, params.releases, "released")
     for name, recipe in params.recipes.items():

@@ -108,7 +108,7 @@ class Registry:
 
     def register(self, bundle: Path, run_id: str) -> Version:
         """The bundle's version, which is added only if the registry does not hold it yet."""
-        from cloudhabit.mlops.flavor import log_model  # brings MLflow's model code, which serving needs not
+        from cloudhabit.mlops.flavor import log_model  # slow to import, and the service does without
 
         card, client = read_card(bundle), self.store.client
         key = hashlib.sha256((bundle / CARD_FILE).read_bytes()).hexdigest()

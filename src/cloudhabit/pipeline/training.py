@@ -24,13 +24,8 @@ def train(task: str, network: str) -> None:
     dataset = load_dataset(params.task.paths.dataset)
     with _logged(params, network, dataset) as on_epoch:
         recipe, started = params.recipes[network], time.time()
-        save_run(
-            fit(dataset, recipe, params.task, on_epoch),
-            dataset,
-            recipe,
-            started,
-            params.task.paths.run(network),
-        )
+        trained = fit(dataset, recipe, params.task, on_epoch)
+        save_run(trained, dataset, recipe, started, params.task.paths.run(network))
 
 
 def teach(task: str) -> None:

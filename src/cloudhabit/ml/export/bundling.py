@@ -18,7 +18,7 @@ from cloudhabit.ml.networks.architectures import Classifier, feed_for
 from cloudhabit.ml.tasks import Task
 from cloudhabit.ml.training.records import VALIDATION_FILE, TrainingRecord
 from cloudhabit.ml.training.runs import load_network
-from cloudhabit.models.appearance import usual_ranges
+from cloudhabit.models.appearance import Ranges, usual_ranges
 from cloudhabit.models.card import Calibration, Card, Int8, Preprocessing, write_card
 from cloudhabit.models.preprocessing import Feed
 from cloudhabit.models.runtime import INT8_FILE, ONNX_FILE, OPSET, WEIGHTS_FILE, Model, softmax
@@ -30,22 +30,48 @@ MAX_INT8_LOSS = 0.01  # of accuracy on the validation split
 MAX_EXPORT_ERROR = 0.01  # in logits
 DECLINE_RANGE = (0.02, 0.5)
 
+Export = tuple[bytes, list[np.ndarray], np.ndarray]  # ONNX, some pictures, and the logits it must give them
+
 
 def write_bundle(run: Path, dataset: Dataset, name: str, task: Task, folder: Path) -> Card:
     """The export must reproduce the run's answers on some validation pictures."""
-    record = TrainingRecord.read(run)
-    recipe, feed = record.recipe, feed_for(record.recipe, task)
-    is_network = (run / WEIGHTS_FILE).is_file()  # a classical classifier is saved as ONNX at once
+    record, is_network = TrainingRecord.read(run), (run / WEIGHTS_FILE).is_file()
+    onnx, images, expected = _export_network(run, dataset, task) if is_network else _saved_onnx(run, dataset)
+    feed = feed_for(record.recipe, task)
+    model = Model(_card(record, name, task, onnx, _input_ranges(dataset, feed)), onnx, feed)
+    exported = model.logits(images) * record.temperature
+    np.testing.assert_allclose(exported, expected, rtol=1e-3, atol=MAX_EXPORT_ERROR)
+    card = model.card
+    if card.can_decline and (validation := dataset.for_scoring("validation")).is_real.all():
+        threshold = decline_threshold(model, validation.images)
+        calibration = Calibration(temperature=record.temperature, decline_above=threshold)
+        card = card.model_copy(update={"calibration": calibration})
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / ONNX_FILE).write_bytes(onnx)
     if is_network:
-        network, images = (
-            load_network(run, task)[0],
-            dataset.split("validation").sample(2 if dataset.masks else 32).images,
-        )
-        onnx, expected = _to_onnx(network, dataset.images[:2]), _unrounded_logits(network, images)
-    else:
-        onnx, images = (run / ONNX_FILE).read_bytes(), dataset.for_scoring("validation").images
-        expected = np.load(run / VALIDATION_FILE)
-    card = Card(
+        shutil.copyfile(run / WEIGHTS_FILE, folder / WEIGHTS_FILE)
+    if is_network and record.recipe.int8:
+        inputs = _training_inputs(dataset, feed, CALIBRATION_PICTURES)
+        card = _add_int8(replace(model, card=card), inputs, dataset, folder)
+    write_card(card, folder)
+    return card
+
+
+def _export_network(run: Path, dataset: Dataset, task: Task) -> Export:
+    network, _ = load_network(run, task)
+    images = dataset.split("validation").sample(2 if dataset.masks else 32).images
+    return _to_onnx(network, dataset.images[:2]), images, _unrounded_logits(network, images)
+
+
+def _saved_onnx(run: Path, dataset: Dataset) -> Export:
+    """A classical classifier's run holds ONNX already."""
+    images = dataset.for_scoring("validation").images
+    return (run / ONNX_FILE).read_bytes(), images, np.load(run / VALIDATION_FILE)
+
+
+def _card(record: TrainingRecord, name: str, task: Task, onnx: bytes, input_ranges: Ranges) -> Card:
+    recipe = record.recipe
+    return Card(
         name=name,
         task=task.name,
         classes=record.classes,
@@ -56,32 +82,19 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: Task, folder: Pat
         ),
         calibration=Calibration(temperature=record.temperature),
         data=record.data,
-        input_ranges=usual_ranges(_training_inputs(dataset, feed, RANGE_PICTURES))
-        if feed.preprocessor.channels == 1
-        else {},
+        input_ranges=input_ranges,
         scores=record.scores,
         onnx_sha256=hashlib.sha256(onnx).hexdigest(),
     )
-    model = Model(card, onnx, feed)
-    exported = model.logits(images) * record.temperature
-    np.testing.assert_allclose(exported, expected, rtol=1e-3, atol=MAX_EXPORT_ERROR)
-    if card.can_decline and (validation := dataset.for_scoring("validation")).is_real.all():
-        threshold = decline_threshold(model, validation.images)
-        calibration = Calibration(temperature=record.temperature, decline_above=threshold)
-        card = card.model_copy(update={"calibration": calibration})
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / ONNX_FILE).write_bytes(onnx)
-    if is_network:
-        shutil.copyfile(run / WEIGHTS_FILE, folder / WEIGHTS_FILE)
-    if is_network and recipe.int8:
-        inputs = _training_inputs(dataset, feed, CALIBRATION_PICTURES)
-        card = _add_int8(replace(model, card=card), inputs, dataset, folder)
-    write_card(card, folder)
-    return card
+
+
+def _input_ranges(dataset: Dataset, feed: Feed) -> Ranges:
+    is_grey = feed.preprocessor.channels == 1
+    return usual_ranges(_training_inputs(dataset, feed, RANGE_PICTURES)) if is_grey else {}
 
 
 def decline_threshold(model: Model, real: list[np.ndarray]) -> float:
-    """Just clear of real pictures, for a model that saw only simulated ones doubts the real faintly."""
+    """Just clear of real pictures, for a model that learnt to decline from simulation doubts them faintly."""
     highest = np.quantile(softmax(model.logits(real))[:, -1], 0.995)
     return float(np.clip(2 * highest, *DECLINE_RANGE))
 
@@ -131,10 +144,7 @@ def _to_onnx(network: Classifier, examples: list[np.ndarray]) -> bytes:
             buffer,  # type: ignore[arg-type]
             input_names=["images"],
             output_names=["logits"],
-            dynamic_axes={
-                "images": {0: "batch"} | sides,
-                "logits": {0: "batch"} | width,
-            },
+            dynamic_axes={"images": {0: "batch"} | sides, "logits": {0: "batch"} | width},
             opset_version=OPSET,
             dynamo=False,
         )

@@ -135,7 +135,7 @@ def _overview(comparison: Comparison, data: str) -> dict[str, Figure]:
     }
     figures = {"ranking.png": training.bars({"macro F1": f1}, f"Macro F1 on {data}", networks)}
     if curves := {name: records[name] for name in networks if records[name].history}:
-        figures["learning-curves.png"] = training.learning_curves(curves, data)
+        figures["learning-curves.png"] = training.learning_curves(curves, f"Learning curves, with {data}")
     return figures | {
         "times.png": training.bars(costs, f"Times on {records[comparison.winner].device}", networks)
     }

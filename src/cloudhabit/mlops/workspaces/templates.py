@@ -36,7 +36,9 @@ outs:
 def template_files(instrument: Instrument) -> dict[Path, str]:
     """All but `params.yaml` and the data."""
     pipeline = dump_yaml(workspace_pipeline(instrument))
-    copied = [TEMPLATES / path for path in (WORKFLOW, *GX_FILES, *re.findall(r"stages/\w+\.py", pipeline))]
+    copied = [
+        TEMPLATES / path for path in (str(WORKFLOW), *GX_FILES, *re.findall(r"stages/\w+\.py", pipeline))
+    ]
     copied += [file for folder in GX_FOLDERS for file in (TEMPLATES / folder).glob("*.json")]
     files = {file.relative_to(TEMPLATES): file.read_text(encoding="utf-8") for file in copied}
     return files | {PIPELINE: pipeline}

@@ -1,6 +1,6 @@
 """A probe's own keys in `params.yaml`."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -33,11 +33,19 @@ class SimulatedParticles(Settings):
     foreign: int = Field(ge=0)
 
 
+class ExperimentSettings(Settings):
+    folds: int = Field(ge=2)
+    batch_sizes: list[int]
+    grid: dict[str, list[Any]]
+    changes: dict[str, Any] = {}  # to every recipe
+
+
 class ProbeSettings(InstrumentSettings):
-    IN_PROFILE = ("simulate", "max_unlabelled")
+    IN_PROFILE = ("simulate", "max_unlabelled", "experiments")
 
     extract: ExtractSettings
     flight: FlightSettings
     labels: LabelSettings
     simulate: SimulatedParticles
     max_unlabelled: int = Field(ge=0)
+    experiments: ExperimentSettings

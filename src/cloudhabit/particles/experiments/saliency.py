@@ -1,13 +1,27 @@
 """Which parts of a picture drive a network's answer."""
 
 import numpy as np
+import pandas as pd
 import torch
+from matplotlib.figure import Figure
 from torch import nn
 from torch.nn import functional
 
+from cloudhabit.ml.data.datasets import Dataset
 from cloudhabit.ml.networks.architectures import Classifier
+from cloudhabit.particles.experiments.figures import saliency_maps
 
 MIN_MAP_SIDE = 4
+
+
+def saliency(network: Classifier, validation: Dataset, name: str) -> tuple[pd.DataFrame, Figure]:
+    """Of the first picture of each class, which is a real one if there is any."""
+    shown = validation.take(validation.rows.drop_duplicates("label").sort_values("label").index)
+    inputs = torch.from_numpy(network.feed.inputs(shown.images))
+    guesses, gradients, grad_cams = explain(network, inputs)
+    table = shown.rows[["id", "origin", "label"]].assign(predicted=np.take(shown.classes, guesses))
+    captions = [f"({row.origin})\n{row.label}\n→ {row.predicted}" for row in table.itertuples()]
+    return table, saliency_maps(captions, inputs[:, 0].numpy(), gradients, grad_cams, f"What {name} looks at")
 
 
 def explain(network: Classifier, inputs: torch.Tensor) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

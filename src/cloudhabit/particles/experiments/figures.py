@@ -1,19 +1,46 @@
-"""Figures of the experiments, after the paper's Figures 5 and B1."""
+"""Tables and figures of the experiments, after the paper's Figures 5 and B1."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from cloudhabit.core.figures import MUTED, tidy
-from cloudhabit.ml.figures.training import new_figure
+from cloudhabit.errors import InputError
+from cloudhabit.ml.data.datasets import MIN_REAL_VALIDATION
+from cloudhabit.ml.figures.training import bars, new_figure
 from cloudhabit.ml.metrics import Scores
+from cloudhabit.particles.experiments.trials import Trial
 
 KEYS = {"f1": MUTED[8], "precision": MUTED[5], "recall": MUTED[6]}
 
 
-def fold_spread(folds: Mapping[str, Sequence[Scores]], title: str) -> Figure:
+def summarise(
+    name: str, results: list[tuple[Trial, Scores]], smoke_test: bool
+) -> tuple[pd.DataFrame, Figure]:
+    if not results:
+        raise InputError(f"This needs a campaign with {MIN_REAL_VALIDATION} real labels or more; add some")
+    keys = ("data", "count", "accuracy", "macro_f1")
+    table = pd.DataFrame(
+        {"model": trial.name, "trial": trial.variant} | {key: scores[key] for key in keys}
+        for trial, scores in results
+    )
+    title = f"{name}: held-out {table['data'][0]} pictures" + (" (smoke test)" if smoke_test else "")
+    if name != "folds":
+        return table, bars(
+            {key: dict(zip(table["trial"], table[key], strict=True)) for key in keys[2:]},
+            f"{table['model'][0]}, {title}",
+        )
+    by_network = defaultdict(list)
+    for trial, scores in results:
+        by_network[trial.name].append(scores)
+    return table, _fold_spread(by_network, title)
+
+
+def _fold_spread(folds: Mapping[str, Sequence[Scores]], title: str) -> Figure:
     """For each network, how its scores spread over classes and over folds."""
     figure = new_figure(title, 10, 6.5)
     by_class, by_fold = figure.subplots(2, 1, sharex=True)
