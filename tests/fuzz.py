@@ -76,7 +76,7 @@ def seeds(parser):
         stamps: [b"CP20200205_120003_70.png" + bytes(range(7, 21))],
         aircraft: [
             b"Time,Air Temp [C],Altitude (ft)\n43200,-5.5,9000\n43201,-9999,9010\n",
-            b"FlightContext 1\ndate;time;latitude;longitude\n;;deg;deg\n05.02.2020;12:00:00,5;36,1;-97,2\n",
+            b"Flight 1\ndate;time;latitude;longitude\n;;deg;deg\n05.02.2020;12:00:00,5;36,1;-97,2\n",
             b"time,air_temperature_c\n2020-02-05T12:00:00Z,-3\n2020-02-05T07:00:01-05:00,-4\n",
             b"17, 1001\n"
             + AMES_HEAD

@@ -78,6 +78,10 @@ def test_mlflow_holds_what_is_needed_to_compare(workspace):
     )
     assert set(runs) == {"alexnet", "vgg16", "teacher", "student", "rules", "svm", "k_means", "comparison"}
     assert runs["comparison"].data.params["winner"] == best
+    assert (
+        runs["comparison"].data.metrics["validation_macro_f1/vgg16"]
+        == vgg.data.metrics["validation_macro_f1"]
+    )
     assert vgg.data.params["optimizer"] == "nesterov"
     assert {"train_seconds", "test_recall/plate"} <= set(vgg.data.metrics)
     assert (

@@ -79,7 +79,7 @@ def test_a_bad_label_stops_the_run_and_is_named(changes, message, checkpoints, t
 def test_thin_classes_and_flips_across_splits_stop_the_run(checkpoints, tmp_path):
     dataset = labelled()
     validate_labels(checkpoints, dataset, 1, tmp_path / "check.html")
-    with pytest.raises(InputError, match="plate: 1"):
+    with pytest.raises(InputError, match=r"has 2 training pictures.*\s+plate: 1"):
         validate_labels(checkpoints, dataset, 2, tmp_path / "check.html")
     dataset.images[3] = dataset.images[0][::-1]
     with pytest.raises(InputError, match="its flips lie in one split"):

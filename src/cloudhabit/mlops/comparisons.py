@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from cloudhabit.ml.metrics import Scores
 from cloudhabit.ml.training.records import RECORD_FILE, TrainingRecord
 from cloudhabit.mlops.params import Params
 from cloudhabit.mlops.store import Store, open_store
@@ -56,11 +57,19 @@ def log_comparison(store: Store, params: Params) -> dict[str, str]:
             with running(create_run(store, experiment, name, parent)) as run:
                 _log_setup(run, params, data, {})
                 run.log_scores(scores)
-        winner = json.loads(paths.metrics.read_bytes())["winner"]
-        note = paths.conclusion.read_text(encoding="utf-8")
-        files = {paths.comparison_page, *(path for path in paths.figures.iterdir() if path.is_file())}
-        parent.log({"winner": winner}, tags={"mlflow.note.content": note, KEY_TAG: key}, files=sorted(files))
+        _log_ranking(parent, params, {name: each.scores for name, each in records.items()} | baselines)
+        parent.log(tags={KEY_TAG: key})
     return {name: run.id for name, run in runs.items()}
+
+
+def _log_ranking(parent: TrackedRun, params: Params, scores: dict[str, dict[str, Scores]]) -> None:
+    paths = params.task.paths
+    parent.log(
+        {"winner": json.loads(paths.metrics.read_bytes())["winner"]},
+        {f"validation_macro_f1/{name}": each["validation"]["macro_f1"] for name, each in scores.items()},
+        {"mlflow.note.content": paths.conclusion.read_text(encoding="utf-8")},
+        sorted({paths.comparison_page, *(path for path in paths.figures.iterdir() if path.is_file())}),
+    )
 
 
 def _open_parent(store: Store, params: Params, data: DataSummary) -> TrackedRun:

@@ -37,7 +37,7 @@ def test_one_row_gives_every_figure_in_both_formats(tmp_path):
         *(f"Habit against {name}" for name in ("temperature", "pressure altitude", "size", "time")),
         "Distribution of size",
         "Distribution of aspect ratio",
-        "FlightContext track",
+        "Flight track",
     ]
     saved = sorted(path.suffix for path in (tmp_path / "figures").iterdir())
     assert saved == [".png"] * 7 + [".svg"] * 7

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,7 +45,7 @@ class Checkpoints:
         except (GreatExpectationsError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"Great Expectations cannot run {suite}: {error}") from None
         results = [result for validation in outcome.run_results.values() for result in validation.results]
-        return [_finding(result, names) for result in results]
+        return [_finding(result, names, parameters) for result in results]
 
 
 def _check_expectations(suite: Path) -> None:
@@ -53,8 +54,8 @@ def _check_expectations(suite: Path) -> None:
         ExpectationConfiguration(**each).to_domain_obj()
 
 
-def _finding(result: Any, names: pd.Series) -> Finding:
-    claim, details = _claim(result.expectation_config), result.result
+def _finding(result: Any, names: pd.Series, parameters: dict[str, Any]) -> Finding:
+    claim, details = _claim(result.expectation_config, parameters), result.result
     if result.success:
         return Finding(claim, True)
     if "partial_unexpected_index_list" not in details:
@@ -65,9 +66,11 @@ def _finding(result: Any, names: pd.Series) -> Finding:
     return Finding(claim, False, details["unexpected_count"], examples)
 
 
-def _claim(expectation: Any) -> str:
+def _claim(expectation: Any, parameters: dict[str, Any]) -> str:
+    """Its description, in which <name> stands for a parameter's value, or else its type and arguments."""
     arguments = ", ".join(f"{key}={value}" for key, value in expectation.kwargs.items() if key != "batch_id")
-    return expectation.description or f"{expectation.type}({arguments})"
+    claim = expectation.description or f"{expectation.type}({arguments})"
+    return re.sub(r"<(\w+)>", lambda name: str(parameters.get(name[1], name[0])), claim)
 
 
 def _fault(result: Any) -> str:

@@ -56,7 +56,7 @@ def making(census: Census, provenance: dict[str, Any]) -> pd.DataFrame:
     sources = census.frames["time_source"].fillna("no time").value_counts()
     facts = {
         "Model": model_names(census, provenance) if census.classified else None,
-        "TrainedNetwork on": TRAINED_ON.get((provenance.get("model") or {}).get("trained_on", "")),
+        "Trained on": TRAINED_ON.get((provenance.get("model") or {}).get("trained_on", "")),
         "Written by": provenance.get("cloudhabit_version")
         and f"cloudhabit {provenance['cloudhabit_version']}",
         "Inputs": provenance.get("inputs"),

@@ -47,7 +47,7 @@ def track_chart(view: View) -> Chart | None:
     caption = (
         "Where the aircraft was when the probe took frames, counted or not. Legs without frames do not show."
     )
-    return Chart("flight_track", "FlightContext track", caption, figure)
+    return Chart("flight_track", "Flight track", caption, figure)
 
 
 def unwrapped(longitudes: np.ndarray) -> np.ndarray:
