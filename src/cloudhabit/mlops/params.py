@@ -115,7 +115,7 @@ def read_document(path: Path) -> dict[str, Any]:
     with _explaining_faults(path):
         document = yaml.safe_load(path.read_bytes())
     if not isinstance(document, dict) or not isinstance(document.get("format_version"), int):
-        raise InputError(f"{path} has no format_version, so it is not cloudhabit's; restore it from git")
+        raise InputError(f"{path} needs a number as its format_version; restore it from git")
     return document
 
 
