@@ -17,7 +17,7 @@ import pandas as pd
 from cloudhabit.particles.frames import FrameTime
 from cloudhabit.particles.probes.cpi.clock.fonts import STAMP_LINE_PITCH
 from cloudhabit.particles.probes.cpi.clock.lines import DOUBT
-from cloudhabit.particles.probes.cpi.clock.text import Header, Stamp, page_of, read_header, read_stamps
+from cloudhabit.particles.probes.cpi.clock.text import SheetHeader, Stamp, page_of, read_header, read_stamps
 from cloudhabit.particles.probes.cpi.clock.times import (
     continue_exposure,
     frame_times,
@@ -34,7 +34,7 @@ COVERED_ROWS = (1, 2, 3, 4, 5, 6, 7)
 @dataclass(frozen=True)
 class Sheet:
     path: Path
-    header: Header
+    header: SheetHeader
     stamps: list[Stamp | None]
     times: list[FrameTime]
     covered: Counter[tuple[int, str]]
