@@ -1,3 +1,7 @@
+import io
+import shutil
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from filelock import FileLock
@@ -7,6 +11,8 @@ from samples import zipped
 import cloudhabit
 from cloudhabit.particles.tables.reading import read_table
 from cloudhabit.service.settings import MAX_WAITING_JOBS
+
+STORED = Path(__file__).parents[1] / "stored" / "jobs-1"
 
 
 def test_a_job_survives_a_killed_service_and_gives_every_format(sheets, tmp_path):
@@ -44,4 +50,25 @@ def test_the_queue_has_a_limit(tmp_path):
         replies = [
             client.post("/v1/jobs", files={"files": ("a.png", b"x")}) for _ in range(MAX_WAITING_JOBS + 1)
         ]
-    assert [reply.status_code for reply in replies] == [202] * MAX_WAITING_JOBS + [429]
+        replies.append(client.post("/submit_job", files={"files": ("a.png", b"x")}))
+    assert [reply.status_code for reply in replies] == [202] * MAX_WAITING_JOBS + [429, 429]
+
+
+def test_jobs_of_the_first_release_open_and_finish(tmp_path):
+    """Both hold the same two simulated pictures and an empty file. One is finished, and one is queued."""
+    jobs = shutil.copytree(STORED, tmp_path / "jobs", copy_function=shutil.copyfile)
+    for folder in jobs.iterdir():
+        folder.touch()  # or a checkout over a week old would hold expired jobs
+    finished, queued = (
+        "/v1/jobs/4b59ee0861e1311612616afa7c288d14",
+        "/v1/jobs/120c6977ba7abe378a9d33d1ba2c7aa7",
+    )
+    with serving(CLOUDHABIT_JOBS=jobs) as client:
+        wait_for(lambda: client.get(queued).json()["state"] in ("done", "failed"))
+        states = [client.get(job).json() for job in (finished, queued)]
+        old, new = (pd.read_csv(io.BytesIO(client.get(f"{job}/table").content)) for job in (finished, queued))
+        others = [client.get(f"{finished}/table?format={each}").status_code for each in ("nc", "cocpit")]
+    assert [(each["state"], each["rows"], len(each["errors"])) for each in states] == [("done", 2, 1)] * 2
+    assert (old["campaign"][0], new["campaign"][0], others) == ("finished", "queued", [200, 200])
+    assert new["particle_id"].tolist() == old["particle_id"].tolist()
+    assert new["d_max_um"].tolist() == pytest.approx(2 * old["d_max_um"], rel=1e-3)  # it asked for 4.6 µm

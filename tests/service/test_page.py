@@ -2,8 +2,12 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 from programs import serving
+from samples import png
 
 import cloudhabit
+from cloudhabit.particles.probes.cpi.simulation.sets import simulate_set
+from cloudhabit.particles.probes.known import DEFAULT_PROBE
+from cloudhabit.particles.probes.probe import FOREIGN
 
 
 @pytest.fixture(scope="module")
@@ -35,10 +39,15 @@ def test_a_bad_file_is_named_on_the_page(client, new_tab):
     expect(page.locator("#warning")).to_contain_text("notes.txt: not a picture")
 
 
-def test_the_api_page_lists_the_routes(client, new_tab):
-    expect(new_tab(client.base_url.join("/docs")).locator("main")).to_contain_text(
-        "GET /v1/jobs/{job_id}/table"
-    )
+def test_a_picture_from_elsewhere_gets_no_habit_on_the_page(client, new_tab):
+    pictures = [png(image) for image in simulate_set([FOREIGN], 10, 0, seed=0).images]
+    replies = [client.post("/v1/particles", files={"files": ("a.png", each)}) for each in pictures]
+    flags = [reply.json()["particles"][0]["flag"] for reply in replies]
+    page = new_tab(client.base_url)
+    picture = pictures[flags.index(DEFAULT_PROBE.foreign_flag)]
+    page.set_input_files("#file", {"name": "a.png", "mimeType": "image/png", "buffer": picture})
+    expect(page.locator("#habit")).to_have_text("not a CPI particle")
+    expect(page.locator("#legend")).to_be_empty()
 
 
 def test_without_a_key_other_sites_are_refused(client):

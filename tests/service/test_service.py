@@ -1,20 +1,30 @@
 import http.client
+import json
 import select
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
+import bentoml
+import jsonschema
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
+from bentoml.exceptions import BentoMLException
+from playwright.sync_api import expect
 from programs import run, serving, wait_for
 from prometheus_client.parser import text_string_to_metric_families
 from samples import png, zipped
+from skies import sky
 
+import cloudhabit
 from cloudhabit.particles.probes.cpi.habits import HABITS
 from cloudhabit.particles.probes.cpi.simulation.sets import simulate_set
+from cloudhabit.particles.tables.reading import read_table
 from cloudhabit.service.settings import MAX_ADMITTED
 
 KEY = {"Authorization": "Bearer open sesame"}
+UPLOAD_ROUTES = ("/v1/particles", "/v1/jobs", "/classify", "/submit_job")
 
 
 @pytest.fixture(scope="module")
@@ -22,6 +32,12 @@ def client():
     with serving(CLOUDHABIT_API_KEY="open sesame") as client:
         client.headers.update(KEY)
         yield client
+
+
+@pytest.fixture(scope="module")
+def bento_client(client):
+    with bentoml.SyncHTTPClient(str(client.base_url), token="open sesame", timeout=120) as bento_client:
+        yield bento_client
 
 
 def post(client, *files, **options):
@@ -42,10 +58,11 @@ def test_only_bad_files_are_a_client_error(client):
     assert "not a picture" in reply.json()["errors"][0]["error"]
 
 
-def test_a_path_in_a_files_place_is_not_opened(client, sheet_file):
-    reply = client.post("/v1/particles", data={"files": str(sheet_file)})
-    assert reply.status_code == 422
-    assert "field 'files'" in reply.json()["detail"]
+@pytest.mark.parametrize("route", UPLOAD_ROUTES)
+def test_a_path_in_a_files_place_is_not_opened(client, sheet_file, route):
+    for body in ({"data": {"files": str(sheet_file)}}, {"json": {"files": [str(sheet_file)]}}):
+        reply = client.post(route, **body)
+        assert (reply.status_code, "field 'files'" in reply.text) == (422, True)
 
 
 def test_times_are_called_utc_only_with_an_offset(client, sheet_file):
@@ -57,14 +74,96 @@ def test_times_are_called_utc_only_with_an_offset(client, sheet_file):
     )
 
 
-def test_a_url_in_a_files_place_is_not_fetched(client):
+@pytest.mark.parametrize("route", UPLOAD_ROUTES)
+def test_a_url_in_a_files_place_is_not_fetched(client, sheet_file, route):
     with socket.create_server(("127.0.0.1", 0)) as bait:
         url = f"http://127.0.0.1:{bait.getsockname()[1]}/sheet.png"
-        for route in ("/v1/particles", "/v1/jobs"):
-            assert client.post(route, data={"files": url}).status_code == 422
-            assert client.post(route, json={"files": [url]}).status_code == 422
+        bodies = [
+            {"data": {"files": url}},
+            {"files": [("files", ("a.png", sheet_file.read_bytes())), ("files", (None, url))]},
+            {"json": {"files": [url]}},
+            {"content": url},
+        ]
+        assert [client.post(route, **body).status_code for body in bodies] == [422] * len(bodies)
         assert select.select([bait], [], [], 0)[0] == []
-    assert client.get("/schema.json").json()["routes"] == []  # BentoML's own kind, which would fetch
+
+
+def test_the_routes_that_take_files_are_all_tested_above(client):
+    methods = client.get("/schema.json").json()["routes"]
+    assert {each["route"] for each in methods if '"file"' in json.dumps(each["input"])} == {
+        "/classify",
+        "/submit_job",
+    }
+
+
+@pytest.mark.parametrize("route", UPLOAD_ROUTES)
+def test_a_malformed_body_is_a_client_error(client, route):
+    headers = {"Content-Type": "multipart/form-data; boundary=x"}
+    assert client.post(route, content=b"no boundary here", headers=headers).status_code == 400
+
+
+def test_bentomls_client_classifies_a_sheet(client, bento_client, sheet_file):
+    options = {"campaign": "2011", "utc_offset": -5}
+    expected = post(client, (sheet_file.name, sheet_file.read_bytes()), params=options).json()
+    assert bento_client.classify(files=[sheet_file], **options) == expected
+    assert expected["particles"][0]["campaign"] == "2011"
+
+
+def test_bentomls_client_runs_a_batch(bento_client, sheet_file, tmp_path):
+    (archive := tmp_path / "flight.zip").write_bytes(zipped({"a.png": sheet_file.read_bytes()}))
+    job = bento_client.submit_job(files=[archive])["id"]
+    wait_for(lambda: bento_client.job_state(job)["state"] == "done")
+    table = read_table(bento_client.job_table(job, format="parquet"))[0]
+    pd.testing.assert_frame_equal(
+        table.drop(columns=["source", "campaign"]),
+        cloudhabit.classify(archive).drop(columns=["source", "campaign"]),
+    )
+
+
+def test_bentomls_client_is_told_what_is_wrong(bento_client, sheet_file, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("hello")
+    (many := tmp_path / "many.zip").write_bytes(zipped({f"{number}.png": b"x" for number in range(2001)}))
+    for call, message in [
+        (lambda: bento_client.classify(files=[notes]), "not a picture"),
+        (lambda: bento_client.classify(files=[many]), "2,000 pictures"),
+        (lambda: bento_client.classify(files=[sheet_file], pixel_size_um=-1), "greater than 0"),
+        (lambda: bento_client.job_state("0" * 32), "no such job"),
+        (lambda: bento_client.job_table("../jobs"), "should match pattern"),
+    ]:
+        with pytest.raises(BentoMLException, match=message) as raised:
+            call()
+        assert raised.value.error_code < 500
+
+
+def test_the_spec_describes_each_column_of_the_replies(client, sheet_file):
+    schemas = client.get("/openapi.json").json()["components"]["schemas"]
+    photo = {"files": ("sky.png", png(np.asarray(sky())))}
+    for name, key, reply in [
+        ("ParticlesReply", "particles", post(client, ("a.png", sheet_file.read_bytes()))),
+        ("GenusReply", "photos", client.post("/v1/sky/genus", files=photo)),
+        ("CoverReply", "photos", client.post("/v1/sky/cover?masks=true", files=photo)),
+    ]:
+        row, described = reply.json()[key][0], schemas[name]["properties"][key]["items"]
+        assert set(described["examples"][0]) < set(described["properties"]) == set(row)
+        jsonschema.validate(row, described)
+
+
+def test_the_api_page_gives_units_and_uploads_a_sheet_with_the_key(client, new_tab, sheet_file):
+    page = new_tab(client.base_url.join("/docs"))
+    expect(page.locator("#routes")).to_contain_text("64 MB, 2,000 pictures")
+    page.get_by_role("button", name="Authorize").click()
+    page.locator(".modal-ux input").fill("open sesame")
+    page.get_by_role("button", name="Apply credentials").click()
+    page.locator(".modal-ux .btn-done").click()
+    route = page.locator(".opblock", has_text="/v1/particles").first
+    route.locator(".opblock-summary-control").click()
+    route.get_by_role("tab", name="Schema").first.click()
+    expect(route).to_contain_text("the diameter of the smallest circle around the outline; in um")
+    route.get_by_role("button", name="Try it out").click()
+    route.locator("input[type=file]").set_input_files(sheet_file)
+    with page.expect_response("**/v1/particles") as reply:
+        route.get_by_role("button", name="Execute").click()
+    assert reply.value.json() == post(client, (sheet_file.name, sheet_file.read_bytes())).json()
 
 
 def test_sixteen_clients_get_their_own_rows_and_bad_files_harm_none(client):
@@ -132,12 +231,17 @@ def test_every_route_with_data_needs_the_key(client):
         for path in ("/v1/models", "/metrics", f"/v1/jobs/{'0' * 32}", "/readyz")
     ]
     assert statuses == [401, 401, 401, 200]
+    methods = [each["route"] for each in client.get("/schema.json").json()["routes"]]
+    assert [client.post(route, headers=wrong).status_code for route in methods] == [401] * 4
     assert client.get("/v1/models").json()["models"][0]["name"] == "habit-fast"
 
 
-def test_a_huge_upload_is_refused_before_it_is_sent(client):
+@pytest.mark.parametrize("route", UPLOAD_ROUTES)
+def test_a_huge_upload_is_refused_before_it_is_sent(client, route):
     connection = http.client.HTTPConnection("127.0.0.1", client.base_url.port, timeout=30)
-    connection.request("POST", "/v1/particles", headers=KEY | {"Content-Length": str(2**30)})
+    connection.request(
+        "POST", route, headers=KEY | {"Content-Length": str(2**32 if "job" in route else 2**30)}
+    )
     assert connection.getresponse().status == 413
 
 

@@ -28,7 +28,7 @@ class BatchingModel(Model):
         return cls(model.card, model.weights, model.feed, model)
 
     def run(self, inputs: np.ndarray) -> np.ndarray:
-        metrics.note_unusual(is_unusual(inputs, self.card.input_ranges))
+        metrics.track_drift(is_unusual(inputs, self.card.input_ranges))
         answer: Future[np.ndarray] = Future()
         self._waiting.append((inputs, answer))
         with self._running:
@@ -45,7 +45,7 @@ class BatchingModel(Model):
             logits = np.concatenate(
                 [self.inner.run(joined[at : at + size]) for at in range(0, len(joined), size)]
             )
-        except Exception as error:  # every caller must hear of it
+        except Exception as error:  # every caller must get it
             for _, answer in requests:
                 answer.set_exception(error)
             return

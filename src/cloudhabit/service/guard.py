@@ -13,7 +13,7 @@ from cloudhabit.service import settings
 
 # They hold no data, and the page must load before it can ask for the key.
 PUBLIC = ("/readyz", "/livez", "/healthz", "/", "/docs", "/sky", "/sky-worker.js", "/openapi.json")
-JOBS = "/v1/jobs"
+JOB_UPLOADS = (settings.JOBS_ROUTE, settings.BENTO_JOBS_ROUTE)
 
 
 def is_loopback(host: str) -> bool:
@@ -39,14 +39,14 @@ class Guard:
         headers, path, posting = Headers(scope=scope), scope["path"], scope["method"] == "POST"
         public = not posting and (path in PUBLIC or path.startswith("/static/"))
         refusal = None if public else self._check_access(scope, headers)
-        if refusal := refusal or _too_large(path, headers) or (self._too_busy(path) if posting else None):
+        if refusal := refusal or _check_size(path, headers) or (self._check_load(path) if posting else None):
             await refusal(scope, receive, send)
             return
-        is_job = posting and path == JOBS
+        is_job = posting and path in JOB_UPLOADS
         self.admitted += posting
         self.uploading_jobs += is_job
         try:
-            await self.app(scope, _impatient(receive) if posting else receive, send)
+            await self.app(scope, _with_stall_timeout(receive) if posting else receive, send)
         finally:
             self.admitted -= posting
             self.uploading_jobs -= is_job
@@ -54,10 +54,10 @@ class Guard:
     def _check_access(self, scope: Scope, headers: Headers) -> JSONResponse | None:
         return _check_api_key(key, headers) if (key := self.key()) else _check_same_machine(scope, headers)
 
-    def _too_busy(self, path: str) -> JSONResponse | None:
+    def _check_load(self, path: str) -> JSONResponse | None:
         if self.admitted >= settings.MAX_ADMITTED:
             return _refusal(429, "The service is busy; try again shortly", {"Retry-After": "1"})
-        if path == JOBS and self.waiting_jobs() + self.uploading_jobs >= settings.MAX_WAITING_JOBS:
+        if path in JOB_UPLOADS and self.waiting_jobs() + self.uploading_jobs >= settings.MAX_WAITING_JOBS:
             detail = f"{settings.MAX_WAITING_JOBS} jobs are waiting already; try again when one is done"
             return _refusal(429, detail, {"Retry-After": "30"})
         return None
@@ -80,7 +80,7 @@ def _check_same_machine(scope: Scope, headers: Headers) -> JSONResponse | None:
     return None
 
 
-def _impatient(receive: Receive) -> Receive:
+def _with_stall_timeout(receive: Receive) -> Receive:
     """An upload that has stalled counts as broken off, so that it does not keep its place for ever."""
     complete = False
 
@@ -97,11 +97,13 @@ def _impatient(receive: Receive) -> Receive:
     return receive_in_time
 
 
-def _too_large(path: str, headers: Headers) -> JSONResponse | None:
+def _check_size(path: str, headers: Headers) -> JSONResponse | None:
     if "transfer-encoding" in headers:
         return _refusal(411, "Send a Content-Length header, not a chunked body")
     limit, remedy = (
-        (settings.MAX_JOB_BYTES, "split it") if path == JOBS else (settings.MAX_REQUEST_BYTES, f"use {JOBS}")
+        (settings.MAX_JOB_BYTES, "split it")
+        if path in JOB_UPLOADS
+        else (settings.MAX_REQUEST_BYTES, f"use {settings.JOBS_ROUTE}")
     )
     if int(headers.get("content-length", 0)) > limit:
         return _refusal(413, f"The request is over {limit >> 20:,} MB; {remedy}")

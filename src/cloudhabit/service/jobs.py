@@ -30,13 +30,13 @@ log = logging.getLogger(__name__)
 ID_PATTERN = "[0-9a-f]" * 32
 STATE_FILE = "job.json"
 KEEP_S = 7 * 24 * 3600
-REPORT_S = 0.5
+PROGRESS_INTERVAL_S = 0.5
 MAX_ERRORS = 100
 MAX_STARTS = 10  # a job that takes the service down with it must not do so for ever
 
 
 @dataclass(frozen=True)
-class Jobs:
+class JobQueue:
     root: Path
 
     def submit(self, uploads: list[tuple[str, IO[bytes]]], options: Options) -> Job:
@@ -51,7 +51,7 @@ class Jobs:
             for number, (_, file) in enumerate(uploads):
                 with (folder / "work" / str(number)).open("wb") as copy:
                     shutil.copyfileobj(file, copy)
-            self._record(job)
+            self._save_state(job)
         except OSError:
             shutil.rmtree(folder)
             raise
@@ -79,20 +79,20 @@ class Jobs:
     def remove(self, job: Job) -> None:
         shutil.rmtree(self.root / job.id, ignore_errors=True)
 
-    def work_for_ever(self, model: Callable[[], Model]) -> None:
+    def run_forever(self, model: Callable[[], Model]) -> None:
         """One worker process holds the lock and runs the jobs. If it dies, another takes over."""
         with FileLock(self.root / "runner.lock").acquire(poll_interval=1):
             while True:
                 try:
-                    self._clear_old()
+                    self._delete_expired()
                     for job in self.waiting():
                         self._run(job, model())
                 except Exception:
                     log.exception("The jobs in %s cannot be run", self.root)
                     time.sleep(30)
-                time.sleep(REPORT_S)
+                time.sleep(PROGRESS_INTERVAL_S)
 
-    def _clear_old(self) -> None:
+    def _delete_expired(self) -> None:
         waiting = {job.id for job in self.waiting()}
         for folder in self.root.glob(ID_PATTERN):
             with suppress(FileNotFoundError):
@@ -101,7 +101,7 @@ class Jobs:
 
     def _run(self, job: Job, model: Model) -> None:
         job.state, job.model, job.starts = "running", model.card.label, job.starts + 1
-        self._record(job)
+        self._save_state(job)
         run, work = plan_run(job.files, model, job.options), self.root / job.id / "work"
         output = self.root / job.id / TableFormat.parquet.file_name
         try:
@@ -118,7 +118,7 @@ class Jobs:
         except Exception:
             log.exception("Job %s failed", job.id)
             job.state, job.detail = "failed", "The service failed; its log has the cause"
-        self._record(job, run)
+        self._save_state(job, run)
         shutil.rmtree(work, ignore_errors=True)
 
     def _parts(self, job: Job, run: ParticleRun) -> Iterator[Part]:
@@ -128,16 +128,16 @@ class Jobs:
         for name, path in zip(job.files, uploads, strict=True):
             with path.open("rb") as file:
                 for part in parts_of(name, file, job.options):
-                    if time.monotonic() > reported + REPORT_S and not file.closed:
+                    if time.monotonic() > reported + PROGRESS_INTERVAL_S and not file.closed:
                         job.progress, reported = (
                             min(round((done + file.tell()) / total, 3), 0.99),
                             time.monotonic(),
                         )
-                        self._record(job, run)
+                        self._save_state(job, run)
                     yield part
             done += sizes[path]
 
-    def _record(self, job: Job, run: ParticleRun | None = None) -> None:
+    def _save_state(self, job: Job, run: ParticleRun | None = None) -> None:
         if run:
             job.rows, job.errors = (
                 run.report.rows,

@@ -27,7 +27,7 @@ UNUSUAL = Gauge(
 DRIFT = Gauge(
     "cloudhabit_drift_warning", f"1 while that share is over {MAX_UNUSUAL_SHARE}", multiprocess_mode="livemax"
 )
-STALE = Gauge(
+REGISTRY_DOWN = Gauge(
     "cloudhabit_registry_down", "1 while the model's alias cannot be followed", multiprocess_mode="livemax"
 )
 
@@ -42,7 +42,7 @@ def count_rows(table: pa.Table) -> None:
         CONFIDENCE.observe(confidence)
 
 
-def note_unusual(unusual: np.ndarray) -> None:
+def track_drift(unusual: np.ndarray) -> None:
     with _recent_lock:
         _recent.extend(unusual.tolist())
         share = _recent.count(True) / len(_recent) if len(_recent) >= MIN_DRIFT_FRAMES else 0.0

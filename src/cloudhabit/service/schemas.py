@@ -1,13 +1,58 @@
 """What the routes take and give."""
 
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, WithJsonSchema
 
+from cloudhabit.core.tables.columns import COUNT, NUMBER, TEXT, TIME, TRUTH, Column
 from cloudhabit.particles.aircraft.flight import MAX_OFFSET_H
+from cloudhabit.particles.columns import EXTRACTED, habit_columns
 from cloudhabit.particles.probes.known import DEFAULT_PROBE
 from cloudhabit.particles.rows import MAX_PIXEL_SIZE_UM
+from cloudhabit.sky.columns import ANSWERS, COVER, GENUS, PHOTO, RECORD
+
+JOB_ID = "^[0-9a-f]{32}$"
+JSON_TYPES = {TEXT: "string", TIME: "string", COUNT: "integer", NUMBER: "number", TRUTH: "boolean"}
+
+
+def row_schema(columns: Sequence[Column], example: dict[str, Any]) -> WithJsonSchema:
+    """Any cell may be empty. The example is cut short."""
+    properties = {
+        column.name: {
+            "type": [JSON_TYPES[column.type], "null"],
+            "description": column.meaning + ("" if column.unit in ("", "1") else f"; in {column.unit}"),
+        }
+        for column in columns
+    }
+    return WithJsonSchema({"type": "object", "properties": properties, "examples": [example]})
+
+
+PARTICLE_ROW = row_schema(
+    (*EXTRACTED, *habit_columns(DEFAULT_PROBE.classes)),
+    {
+        "particle_id": "9143871b3e402ec8-48-27",
+        "source": "sheet.png",
+        "time": "2020-01-15T12:00:00.250",
+        "d_max_um": 482.3,
+        "area_ratio": 0.41,
+        "habit": "aggregate",
+        "confidence": 0.93,
+    },
+)
+GENUS_ROW = row_schema(
+    (*PHOTO, *ANSWERS[GENUS], *RECORD),
+    {"source": "sky.jpg", "genus": "Cu", "confidence": 0.81, "level": "low"},
+)
+PICTURES = tuple(Column(name, TEXT, "", "a data URI, with `masks=true`") for name in ("mask", "overlay"))
+COVER_ROW = row_schema(
+    (*PHOTO, *ANSWERS[COVER], *RECORD, *PICTURES),
+    {"source": "sky.jpg", "cloud_fraction": 0.37, "oktas": 3, "amount": "scattered"},
+)
+ModelLabel = Annotated[
+    str, Field(description="Its name and the start of its weights' SHA-256.", examples=["name:0a1b2c3d"])
+]
 
 
 class TableFormat(StrEnum):
@@ -28,15 +73,20 @@ class TableFormat(StrEnum):
 
 
 class Options(BaseModel):
-    campaign: str | None = Field(default=None, max_length=200, description="Fills the `campaign` column.")
+    campaign: str | None = Field(
+        default=None, max_length=200, description="Fills the `campaign` column, such as MC3E."
+    )
     utc_offset: float | None = Field(
         default=None,
         ge=-MAX_OFFSET_H,
         le=MAX_OFFSET_H,
-        description="Hours that the probe's clock is ahead of UTC.",
+        description="Hours that the probe's clock is ahead of UTC, such as -5.",
     )
     pixel_size_um: float | None = Field(
-        default=None, gt=0, le=MAX_PIXEL_SIZE_UM, description=f"By default {DEFAULT_PROBE.pixel_size_um}."
+        default=None,
+        gt=0,
+        le=MAX_PIXEL_SIZE_UM,
+        description=f"The side of one pixel in µm; by default {DEFAULT_PROBE.pixel_size_um}.",
     )
 
 
@@ -45,44 +95,50 @@ class ReplyOptions(Options):
 
 
 class Problem(BaseModel):
-    detail: str
+    detail: str = Field(description="The cause, and the remedy.")
 
 
 class Skipped(BaseModel):
-    source: str
-    error: str
+    source: str = Field(examples=["empty.png"])
+    error: str = Field(examples=["the file is empty; copy it again"])
 
 
 class ParticlesReply(BaseModel):
-    model: str
-    particles: list[dict[str, Any]]
+    model: ModelLabel
+    particles: list[Annotated[dict[str, Any], PARTICLE_ROW]]
     errors: list[Skipped]
-    repeats: list[dict[str, str]]
-    warnings: list[str]
+    repeats: list[dict[str, str]] = Field(description="Files that were left out as copies.", examples=[[]])
+    warnings: list[str] = Field(examples=[[]])
 
 
-class PhotosReply(BaseModel):
-    model: str
-    photos: list[dict[str, Any]]
+class GenusReply(BaseModel):
+    model: ModelLabel
+    photos: list[Annotated[dict[str, Any], GENUS_ROW]]
+    errors: list[Skipped]
+
+
+class CoverReply(BaseModel):
+    model: ModelLabel
+    photos: list[Annotated[dict[str, Any], COVER_ROW]]
     errors: list[Skipped]
 
 
 class Saliency(BaseModel):
-    model: str
-    habit: str
+    model: ModelLabel
+    habit: str = Field(examples=["aggregate"])
     saliency: list[list[float]] = Field(description="The fall in log-odds when each cell is covered, by row.")
 
 
 class Job(BaseModel):
     format_version: Literal[1] = 1
-    id: str
+    id: str = Field(examples=["4b59ee0861e1311612616afa7c288d14"])
     state: Literal["queued", "running", "done", "failed"] = "queued"
-    submitted: str
-    files: list[str]
+    submitted: str = Field(examples=["2024-06-01T10:00:00.000000+00:00"])
+    files: list[str] = Field(examples=[["flight.zip"]])
     options: Options
     progress: float = Field(default=0, description="The share of the upload that has been read.")
     rows: int = 0
-    model: str | None = None
-    starts: int = 0
+    model: ModelLabel | None = None
+    starts: int = Field(default=0, description="It starts again after each restart of the service.")
     errors: list[Skipped] = Field(default=[], description="The first 100. The table records all.")
-    detail: str | None = None
+    detail: str | None = Field(default=None, description="Why it failed.", examples=[None])

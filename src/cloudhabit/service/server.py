@@ -11,12 +11,12 @@ from cloudhabit.core.devices import DEVICE_VARIABLE, Device
 from cloudhabit.core.terminal import say
 from cloudhabit.errors import InputError
 from cloudhabit.mlops.instruments import TASKS
-from cloudhabit.mlops.references import bundle_folder, load_on
+from cloudhabit.mlops.references import bundle_folder, is_address, load_on
 from cloudhabit.models.runtime import workers_for
 from cloudhabit.particles.instrument import HABIT
 from cloudhabit.service import settings
 from cloudhabit.service.guard import is_loopback
-from cloudhabit.service.ports import listen
+from cloudhabit.service.pages import listen
 
 MAX_DEFAULT_WORKERS = 4
 
@@ -29,8 +29,8 @@ def run_server(
         raise InputError(
             f"Other machines could reach {host}, so set {settings.KEY_VARIABLE} to a secret first"
         )
-    with listen(host, port) as probe:
-        host = probe.getsockname()[0]
+    with listen(host, port) as listener:
+        host = listener.getsockname()[0]
     jobs = settings.jobs_folder(port)
     jobs.mkdir(0o700, parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=jobs).close()
@@ -44,7 +44,7 @@ def run_server(
             models[task] = load_on(device, folder, task=TASKS[task])
             os.environ |= {
                 variable: reference or "",
-                settings.FIRST_BUNDLE.format(variable): str(folder.resolve()),
+                settings.DOWNLOADED_BUNDLE.format(variable): str(folder.resolve()),
             }
         model = models[HABIT.name]
         os.environ |= {
@@ -52,7 +52,7 @@ def run_server(
             settings.WORKERS_VARIABLE: str(workers or min(workers_for(model), MAX_DEFAULT_WORKERS)),
             DEVICE_VARIABLE: device,
         }
-        if any(str(reference).startswith("models:") for reference in references.values()):
+        if any(map(is_address, references.values())):
             from cloudhabit.mlops.store import store_uri
 
             os.environ["MLFLOW_TRACKING_URI"] = store_uri()  # the workers run in another folder

@@ -2,49 +2,101 @@
 
 import os
 import threading
+from pathlib import Path
+from typing import Any
 
 import bentoml
+from fastapi import Response, UploadFile
+from pydantic import BaseModel
 
 from cloudhabit.mlops.instruments import TASKS
-from cloudhabit.mlops.references import open_model
+from cloudhabit.mlops.references import is_address, open_model
 from cloudhabit.particles.instrument import HABIT
-from cloudhabit.service import settings, sky
-from cloudhabit.service.following import Served
+from cloudhabit.service import settings
 from cloudhabit.service.guard import Guard
-from cloudhabit.service.jobs import Jobs
+from cloudhabit.service.jobs import JobQueue
 from cloudhabit.service.pages import add_page, new_app
-from cloudhabit.service.routes import router
+from cloudhabit.service.routes import jobs, models, openapi, particles, sky
+from cloudhabit.service.routes.bento_io import JobInput, TableInput, UploadInput, bento_errors
+from cloudhabit.service.schemas import Job, Options, ParticlesReply, ReplyOptions, TableFormat
+from cloudhabit.service.served_model import ServedModel
+
+
+class BentoArguments(BaseModel):
+    """What a Bento was built with."""
+
+    model: str | None = None  # the habit model's tag in BentoML's model store
+    gpu: bool = False
+
+
+arguments = bentoml.use_arguments(BentoArguments)
 
 app = new_app("classify.html")
 add_page(app, "/docs", "docs.html")
 add_page(app, "/sky", "sky.html")
 add_page(app, "/sky-worker.js", "sky-worker.js")  # a worker reaches only the pages below its own folder
-app.include_router(router)
-app.include_router(sky.router)
+for routes in (particles, jobs, sky, models):
+    app.include_router(routes.router)
+openapi.describe(app)
 
 
 @bentoml.service(
-    name="cloudhabit", workers=int(os.environ.get(settings.WORKERS_VARIABLE, 1)), traffic={"timeout": 3600}
+    name="cloudhabit",
+    workers=int(os.environ.get(settings.WORKERS_VARIABLE, 1)),
+    threads=settings.MAX_ADMITTED,
+    resources={"gpu": 1} if arguments.gpu else {},
+    traffic={"timeout": 3600},
 )
 @bentoml.asgi_app(app)
 class Cloudhabit:
+    """Classifies ice particles and sky photos."""
+
+    packed = bentoml.models.BentoModel(arguments.model) if arguments.model else None
+
     def __init__(self) -> None:
-        served = app.state.served = {task: _serve(task) for task in settings.MODEL_VARIABLES}
-        jobs = app.state.jobs = Jobs(settings.jobs_folder())
-        jobs.root.mkdir(0o700, parents=True, exist_ok=True)
+        defaults = {HABIT.name: self.packed.path} if self.packed else {}
+        served = app.state.served = {
+            task: _serve(task, defaults.get(task)) for task in settings.MODEL_VARIABLES
+        }
+        self.habits = served[HABIT.name]
+        self.queue = app.state.jobs = JobQueue(settings.jobs_folder())
+        self.queue.root.mkdir(0o700, parents=True, exist_ok=True)
         threading.Thread(
-            target=jobs.work_for_ever, args=(lambda: served[HABIT.name].model,), daemon=True
+            target=self.queue.run_forever, args=(lambda: self.habits.model,), daemon=True
         ).start()
 
+    @bentoml.api(input_spec=UploadInput, output_spec=ParticlesReply)
+    def classify(self, files: list[UploadFile], **options: Any) -> Response:
+        """The rows of `cloudhabit classify` for the files. Bad ones are listed in `errors`."""
+        with bento_errors():
+            return particles.classify(files, self.habits.model, ReplyOptions(**options))
 
-def _serve(task: str) -> Served:
+    @bentoml.api(input_spec=UploadInput, route=settings.BENTO_JOBS_ROUTE)
+    def submit_job(self, files: list[UploadFile], **options: Any) -> Job:
+        """Classify an archive, or any other files, in the background."""
+        with bento_errors():
+            return jobs.enqueue(files, self.queue, Options(**options))
+
+    @bentoml.api(input_spec=JobInput)
+    def job_state(self, job_id: str) -> Job:
+        """A job's state and progress."""
+        with bento_errors():
+            return jobs.find_job(job_id, self.queue)
+
+    @bentoml.api(input_spec=TableInput)
+    def job_table(self, job_id: str, format: TableFormat) -> Path:
+        """A finished job's table."""
+        with bento_errors():
+            return jobs.finished_table(jobs.find_job(job_id, self.queue), self.queue, format)
+
+
+def _serve(task: str, default: str | None) -> ServedModel:
     variable = settings.MODEL_VARIABLES[task]
-    reference = os.environ.get(variable, "")
-    served = Served(
-        open_model(os.environ.get(settings.FIRST_BUNDLE.format(variable), reference), task=TASKS[task])
-    )
-    if reference.startswith("models:") and "@" in reference:
-        threading.Thread(target=served.follow, args=(reference,), daemon=True).start()
+    reference = os.environ.get(variable) or default or ""
+    first = os.environ.get(settings.DOWNLOADED_BUNDLE.format(variable), reference)
+    served = ServedModel(open_model(first, task=TASKS[task]))
+    if is_address(reference) and "@" in reference:
+        threading.Thread(target=served.follow_alias, args=(reference,), daemon=True).start()
     return served
 
 

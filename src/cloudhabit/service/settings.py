@@ -12,7 +12,9 @@ KEY_VARIABLE = "CLOUDHABIT_API_KEY"
 JOBS_VARIABLE = "CLOUDHABIT_JOBS"
 WORKERS_VARIABLE = "CLOUDHABIT_WORKERS"
 # The server fetches each model once, so that a worker can start while the registry is down.
-FIRST_BUNDLE = "{}_FIRST_BUNDLE"
+DOWNLOADED_BUNDLE = "{}_DOWNLOADED_BUNDLE"
+
+JOBS_ROUTE, BENTO_JOBS_ROUTE = "/v1/jobs", "/submit_job"
 
 MAX_REQUEST_BYTES = 64 * 2**20
 MAX_PARTS = 2000

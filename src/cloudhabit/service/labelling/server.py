@@ -25,8 +25,7 @@ from cloudhabit.particles.labels.decisions import DECISIONS_FILE, Decision, read
 from cloudhabit.particles.labels.reading import SIMULATOR
 from cloudhabit.service.guard import Guard
 from cloudhabit.service.labelling.suggestions import Offer, Suggestions, suggest
-from cloudhabit.service.pages import new_app
-from cloudhabit.service.ports import listen
+from cloudhabit.service.pages import listen, new_app
 
 PAGE_FRAMES = 24
 NAME = re.compile(r"\w[\w .,'@-]{0,79}")  # nothing that a spreadsheet would run

@@ -2,13 +2,17 @@ import { byId, call, colourOf, element, spoken, tableRow, warn } from "./common.
 
 const MIN_CAPTION_PX = 50;
 const NOT_MEASURES = /^(p_.*|habit|confidence|model|source|campaign|page)$/;
-let shown = {}; // the file, its picture, its rows and the chosen one
+let shown = {}; // the file, its picture, its probe, its rows and the chosen one
+
+function keyHeader() {
+  const key = byId("key").value;
+  return key ? { Authorization: `Bearer ${key}` } : {};
+}
 
 function post(route, file) {
   const body = new FormData();
   body.append("files", file);
-  const key = byId("key").value;
-  return call(route, { method: "POST", body, headers: key ? { Authorization: `Bearer ${key}` } : {} });
+  return call(route, { method: "POST", body, headers: keyHeader() });
 }
 
 function fail(error) {
@@ -22,6 +26,7 @@ async function classify(file) {
   warn();
   byId("result").hidden = true;
   const reply = await (await post("v1/particles", file)).json();
+  mine.probe = await (await call("v1/probe", { headers: keyHeader() })).json();
   mine.picture.src = URL.createObjectURL(file);
   mine.picture.alt = "The uploaded picture";
   const drawable = await mine.picture.decode().then(() => true, () => false);
@@ -40,17 +45,18 @@ async function classify(file) {
   byId("view").hidden = !drawable;
   if (!drawable) return;
   byId("sheet").replaceChildren(mine.picture, ...mine.rows.map(outline));
-  const interest = (row) => row.width * row.height * (row.habit === "fragment" ? 0.001 : 1);
+  const interest = (row) => row.width * row.height * (mine.probe.not_ice.includes(row.habit) ? 0.001 : 1);
   await choose(mine.rows.reduce((a, b) => (interest(b) > interest(a) ? b : a)));
 }
 
 function legendEntry(habit) {
-  const count = shown.rows.filter((row) => row.habit === habit && row.flag !== "not_cpi").length;
+  const count = shown.rows.filter((row) => row.habit === habit && !isForeign(row)).length;
   const swatch = element("span", { className: "swatch", colour: colourOf(shown.classes, habit) });
   return count ? [element("span", { className: "count" }, swatch, `${spoken(habit)} ${count}`)] : [];
 }
 
-const nameOf = (row) => (row.flag === "not_cpi" ? "not a CPI particle" : spoken(row.habit));
+const isForeign = (row) => row.flag?.split(";").includes(shown.probe.foreign_flag);
+const nameOf = (row) => (isForeign(row) ? `not a ${shown.probe.name.toUpperCase()} particle` : spoken(row.habit));
 
 function outline(row) {
   const { naturalWidth: width, naturalHeight: height } = shown.picture;

@@ -9,24 +9,24 @@ from fastapi.responses import JSONResponse
 from cloudhabit.core.pages.page import data_uri
 from cloudhabit.errors import InputError
 from cloudhabit.service import metrics, settings
-from cloudhabit.service.routes import PROBLEMS, Uploads, working
-from cloudhabit.service.schemas import PhotosReply
+from cloudhabit.service.routes.common import UPLOAD_ERRORS, Uploads, error_replies, work_slots
+from cloudhabit.service.schemas import CoverReply, GenusReply
 from cloudhabit.service.uploads import name_of
 from cloudhabit.sky import cover, photos
 from cloudhabit.sky.columns import COVER, GENUS
 from cloudhabit.sky.genera import GENERA
 from cloudhabit.sky.rows import PhotoClassifier
 
-router = APIRouter(prefix="/v1/sky", responses=PROBLEMS)
+router = APIRouter(prefix="/v1/sky", tags=["sky"], responses=error_replies(*UPLOAD_ERRORS))
 
 
-@router.post("/genus", response_model=PhotosReply)
+@router.post("/genus", response_model=GenusReply)
 def genus(files: Uploads, request: Request) -> Response:
     """The rows of `cloudhabit sky genus` for the uploaded photos. Bad ones are listed in `errors`."""
     return _reply(files, PhotoClassifier(request.app.state.served[GENUS].model))
 
 
-@router.post("/cover", response_model=PhotosReply)
+@router.post("/cover", response_model=CoverReply)
 def cloud_cover(
     files: Uploads,
     request: Request,
@@ -38,14 +38,14 @@ def cloud_cover(
     return _reply(files, PhotoClassifier(request.app.state.served[COVER].model, pictures=masks))
 
 
-def _reply(files: Uploads, method: PhotoClassifier) -> Response:
+def _reply(files: Uploads, classifier: PhotoClassifier) -> Response:
     if len(files) > settings.MAX_PHOTOS:
         raise HTTPException(413, f"The request holds over {settings.MAX_PHOTOS} photos; split it")
     rows, errors = [], []
-    with working:
+    with work_slots:
         for file in files:
             try:
-                answer = method.answer(name_of(file), photos.read_photo(file.file.read(), name_of(file)))
+                answer = classifier.answer(name_of(file), photos.read_photo(file.file.read(), name_of(file)))
             except InputError as fault:
                 errors.append({"source": name_of(file), "error": str(fault)})
                 continue
@@ -57,7 +57,7 @@ def _reply(files: Uploads, method: PhotoClassifier) -> Response:
                     "overlay": data_uri(answer.overlay, "jpeg"),
                 }
     metrics.SKIPPED.inc(len(errors))
-    reply = {"model": method.model.card.label, "photos": rows, "errors": errors}
+    reply = {"model": classifier.model.card.label, "photos": rows, "errors": errors}
     return JSONResponse(reply) if rows else JSONResponse({"detail": "Found no usable photo"} | reply, 422)
 
 

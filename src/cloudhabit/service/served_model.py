@@ -19,40 +19,40 @@ log = logging.getLogger(__name__)
 
 POLL_S = 3
 
-_stale: dict[str, bool] = {}  # by address
+_registry_down: dict[str, bool] = {}  # by address
 
 
-class Served:
+class ServedModel:
     """A request reads `model` once, so a swap never changes the model under it."""
 
     def __init__(self, model: Model) -> None:
-        self.take(model)
+        self.swap_in(model)
 
-    def take(self, model: Model) -> None:
+    def swap_in(self, model: Model) -> None:
         habits = model.card.task == HABIT.name
         blank = np.zeros((8, 8) if habits else (8, 8, 3), np.uint8)
         model.logits([blank])  # a model that cannot run fails here, not in a request
         self.model = BatchingModel.of(model) if habits else model
 
-    def follow(self, address: str) -> None:
+    def follow_alias(self, address: str) -> None:
         """Runs for ever. Whatever goes wrong, the present model stays."""
-        from cloudhabit.mlops.registry import open_registry
+        from cloudhabit.mlops.registry import CARD_HASH, open_registry
 
-        registry, loaded, trouble = None, None, None
+        registry, loaded, failure = None, None, None
         while True:
             try:
                 registry = registry or open_registry()
                 version = registry.resolve(address)
-                if (current := (version.number, version.tags.get("card_sha256"))) != loaded:
+                if (current := (version.number, version.tags.get(CARD_HASH))) != loaded:
                     with tempfile.TemporaryDirectory() as scratch:
                         folder = registry.download(version, Path(scratch))
-                        self.take(load_on(wanted_device(), folder, task=TASKS[self.model.card.task]))
+                        self.swap_in(load_on(wanted_device(), folder, task=TASKS[self.model.card.task]))
                     log.warning("Serving %s, version %d", self.model.card.label, version.number)
-                loaded, trouble = current, None
+                loaded, failure = current, None
             except Exception as error:
-                if trouble is None:
+                if failure is None:
                     log.warning("Keeping %s, since %s failed: %s", self.model.card.label, address, error)
-                registry, trouble = None, error
-            _stale[address] = trouble is not None
-            metrics.STALE.set(True in _stale.values())
+                registry, failure = None, error
+            _registry_down[address] = failure is not None
+            metrics.REGISTRY_DOWN.set(True in _registry_down.values())
             time.sleep(POLL_S)
