@@ -1,6 +1,7 @@
 PYTHON ?= python3
 MODEL ?= models:/habit-vgg16@champion
 PORT ?= 3000
+GPU ?= 1
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export DVC_NO_ANALYTICS := 1
@@ -9,8 +10,9 @@ export MLFLOW_MODEL_CATALOG_URI :=
 
 INSTALLED := .venv/.installed
 WEB_RUNTIME := src/cloudhabit/service/static/onnxruntime-web
+SWAGGER_UI := src/cloudhabit/service/static/swagger-ui
 
-.PHONY: run test lint serve mlflow install pins dist bento bundled bundled-sky web-runtime check-wheel
+.PHONY: run test lint serve mlflow install pins dist bento bundled bundled-sky web-runtime swagger-ui check-wheel check-image
 
 # Data that is already here may hold new labels, so it is pulled only when absent.
 run: $(INSTALLED)
@@ -43,6 +45,10 @@ install: $(INSTALLED)
 check-wheel: $(INSTALLED)
 	bash tests/check_wheel.sh
 
+# Builds the serve image, starts it, and has it classify a sheet.
+check-image: $(INSTALLED)
+	bash tests/check_image.sh
+
 # The wheel and the model of a release. It stops unless the data validates and the model passes the gate.
 dist: $(INSTALLED)
 	.venv/bin/cloudhabit retrain --labels labels
@@ -51,8 +57,9 @@ dist: $(INSTALLED)
 	tar -czf dist/model.tar.gz -C build/habit/bundles network fast
 	cp results/summary.md dist/gate.md
 
+# Packs MODEL into a Bento, which needs no registry. With GPU=0 it neither asks for a GPU nor installs torch.
 bento: $(INSTALLED)
-	BENTOML_DO_NOT_TRACK=true .venv/bin/bentoml build --bentofile serving/bentofile.yaml .
+	BENTOML_DO_NOT_TRACK=true .venv/bin/python serving/pack.py '$(MODEL)' --gpu $(GPU)
 
 # Trains the bundled model anew from SHEETS, the folder of campaigns that labels/README.md describes.
 bundled: $(INSTALLED)
@@ -77,6 +84,13 @@ web-runtime:
 	mkdir -p build/web && cd build/web && npm pack --silent onnxruntime-web@1.31.1 && tar -xzf *.tgz
 	cp build/web/package/dist/ort.wasm.bundle.min.mjs $(WEB_RUNTIME)/
 	gzip -9nc build/web/package/dist/ort-wasm-simd-threaded.wasm > $(WEB_RUNTIME)/runtime.wasm.gz
+
+# Fetches Swagger UI, which /docs is served with.
+swagger-ui:
+	rm -rf build/swagger && mkdir -p build/swagger $(SWAGGER_UI)
+	cd build/swagger && npm pack --silent swagger-ui-dist@5.36.0 && tar -xzf *.tgz
+	cd build/swagger/package && cp LICENSE NOTICE swagger-ui.css swagger-ui-bundle.js swagger-ui-bundle.js.LICENSE.txt \
+		'$(CURDIR)/$(SWAGGER_UI)/'
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -d .venv || $(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-"""The entry point for `bentoml serve` and `bentoml build`. CLOUDHABIT_MODEL names the model."""
+"""The entry point for `bentoml serve` and `bentoml build`. CLOUDHABIT_MODEL overrides a packed model."""
 
 from cloudhabit.service.service import Cloudhabit
 

@@ -46,6 +46,7 @@ openapi.describe(app)
     threads=settings.MAX_ADMITTED,
     resources={"gpu": 1} if arguments.gpu else {},
     traffic={"timeout": 3600},
+    envs=[{"name": "BENTOML_DO_NOT_TRACK", "value": "true"}],  # for a Bento's image
 )
 @bentoml.asgi_app(app)
 class Cloudhabit:
