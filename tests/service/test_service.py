@@ -96,7 +96,7 @@ def test_the_routes_that_take_files_are_all_tested_above(client):
     }
 
 
-@pytest.mark.parametrize("route", UPLOAD_ROUTES)
+@pytest.mark.parametrize("route", [*UPLOAD_ROUTES, "/job_state", "/job_table"])
 def test_a_malformed_body_is_a_client_error(client, route):
     headers = {"Content-Type": "multipart/form-data; boundary=x"}
     assert client.post(route, content=b"no boundary here", headers=headers).status_code == 400

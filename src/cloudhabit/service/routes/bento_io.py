@@ -41,6 +41,12 @@ class UploadInput(Options, _Files):
 class JobInput(bentoml.IODescriptor):
     job_id: str = Field(pattern=JOB_ID)
 
+    @classmethod
+    async def from_http_request(cls, request: Request, serde: Any) -> Self:
+        """JSON alone. BentoML's reader takes a malformed form for a fault of the service."""
+        with bento_errors():
+            return cls.model_validate_json(await request.body())
+
 
 class TableInput(JobInput):
     format: TableFormat = TableFormat.csv
