@@ -35,7 +35,7 @@ def cost_of(*command: object, cores: int | None = None, cwd: Path | None = None)
     )
     while process.poll() is None:
         try:
-            peak = max(peak, *map(_high_water, [process, *process.children(recursive=True)]))
+            peak = max(peak, *map(high_water_kb, [process, *process.children(recursive=True)]))
             cpu = sum(process.cpu_times()[:2])
             process.wait(0.2)
         except (psutil.Error, OSError):
@@ -45,7 +45,7 @@ def cost_of(*command: object, cores: int | None = None, cwd: Path | None = None)
     return Cost(time.perf_counter() - started, peak / 1024, cpu)
 
 
-def _high_water(process: psutil.Process) -> int:
+def high_water_kb(process: psutil.Process) -> int:
     """A process that is ending lists none."""
     lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
     return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM"))
