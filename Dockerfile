@@ -4,29 +4,18 @@ RUN useradd --create-home --uid 1000 cloudhabit
 ENV PATH=/opt/cloudhabit/bin:$PATH
 WORKDIR /home/cloudhabit
 
-FROM base AS source
-WORKDIR /source
-RUN python -m venv /opt/cloudhabit
-COPY constraints.txt dvc.yaml params.yaml pyproject.toml LICENSE README.md ./
-COPY stages stages
-COPY pipelines pipelines
-COPY src src
+# .dockerignore lets in only what the wheel is built from.
+FROM scratch AS source
+COPY . /
 
-FROM source AS build-serve
-RUN pip install --no-cache-dir --constraint constraints.txt ".[serve]"
-
-# torch's wheels bring CUDA's libraries, so the host needs only the driver and the container toolkit.
-FROM build-serve AS build-cuda
-RUN pip install --no-cache-dir --constraint constraints.txt ".[serve,gpu]"
-
-FROM build-cuda AS build-train
-RUN pip install --no-cache-dir --constraint constraints.txt ".[all]"
-
-FROM source AS build-mlflow
-RUN pip install --no-cache-dir --constraint constraints.txt ".[registry]" boto3==1.44.23 psycopg2-binary==2.9.13
-
+# The registry holds cloudhabit's models as plain files, so it needs MLflow alone.
 FROM base AS mlflow
-COPY --from=build-mlflow /opt/cloudhabit /opt/cloudhabit
+# constraints.txt has MLflow's version.
+# hadolint ignore=DL3013
+RUN --mount=from=source,target=/source \
+    python -m venv /opt/cloudhabit \
+    && /opt/cloudhabit/bin/pip install --no-cache-dir --constraint /source/constraints.txt \
+        mlflow boto3==1.44.23 psycopg2-binary==2.9.13
 USER 1000
 ENV MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI="" MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false
 EXPOSE 5000
@@ -39,7 +28,9 @@ FROM base AS train
 # Debian's archive keeps only the newest git, so a pinned one would soon fail to install.
 # hadolint ignore=DL3008
 RUN apt-get update && apt-get install --yes --no-install-recommends git && rm -rf /var/lib/apt/lists/*
-COPY --from=build-train /opt/cloudhabit /opt/cloudhabit
+RUN --mount=from=source,target=/source \
+    python -m venv /opt/cloudhabit \
+    && /opt/cloudhabit/bin/pip install --no-cache-dir --constraint /source/constraints.txt "/source[all]"
 USER 1000
 WORKDIR /workspace
 ENV DVC_NO_ANALYTICS=1
@@ -48,17 +39,31 @@ CMD ["dvc", "repro"]
 
 # Set MLFLOW_TRACKING_URI and CLOUDHABIT_API_KEY. An empty CLOUDHABIT_MODEL means the bundled model.
 FROM base AS service
-USER 1000
-RUN mkdir jobs
+RUN install --directory --owner 1000 --group 1000 --mode 700 jobs
 ENV CLOUDHABIT_MODEL=models:/habit-vgg16@champion CLOUDHABIT_JOBS=/home/cloudhabit/jobs
 EXPOSE 3000
 HEALTHCHECK --start-period=60s \
     CMD ["python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:3000/readyz')"]
 CMD ["cloudhabit", "serve", "--host", "0.0.0.0"]
 
+# torch's wheels bring CUDA's libraries, so the host needs only the driver and the container toolkit.
 FROM service AS serve-cuda
-COPY --from=build-cuda /opt/cloudhabit /opt/cloudhabit
+RUN --mount=from=source,target=/source \
+    python -m venv /opt/cloudhabit \
+    && /opt/cloudhabit/bin/pip install --no-cache-dir --constraint /source/constraints.txt "/source[serve,gpu]"
+USER 1000
 ENV CLOUDHABIT_DEVICE=cuda NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
+
+FROM base AS build-serve
+# hadolint ignore=DL3008
+RUN apt-get update && apt-get install --yes --no-install-recommends binutils && rm -rf /var/lib/apt/lists/*
+RUN --mount=from=source,target=/source \
+    python -m venv /opt/cloudhabit \
+    && /opt/cloudhabit/bin/pip install --no-cache-dir --no-compile --constraint /source/constraints.txt "/source[serve]" \
+    && sh /source/serving/slim.sh /opt/cloudhabit
 
 FROM service AS serve
 COPY --from=build-serve /opt/cloudhabit /opt/cloudhabit
+USER 1000
+# The image holds no bytecode. What the first process compiles, the workers find here.
+ENV PYTHONPYCACHEPREFIX=/home/cloudhabit/.cache/python

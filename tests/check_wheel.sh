@@ -1,17 +1,21 @@
 #!/usr/bin/env bash
 # The base install must classify sheets and photos with no torch and no network, and carry the templates.
+# The wheel is built from the sdist, so that one lacks nothing either.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/my café" && cd "$scratch/my café"
 
-"$root/.venv/bin/python" -m pip wheel --quiet --no-deps "$root"
+(cd "$root" && .venv/bin/python -m hatchling build --target sdist --directory "$scratch")
+"$root/.venv/bin/python" -m pip wheel --quiet --no-deps --no-cache-dir "$scratch"/*.tar.gz
 "$root/.venv/bin/python" -m venv clean
 clean/bin/python -m pip install --quiet --no-compile --constraint "$root/constraints.txt" ./*.whl
 
 export PYTHONPATH="$root/tests/offline" CONNECTIONS_LOG="$scratch/connections"
-clean/bin/python - <<'PYTHON'
+clean/bin/python - "$root" <<'PYTHON'
+import sys
+import tomllib
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -21,9 +25,12 @@ import cloudhabit
 from cloudhabit.particles.probes.cpi.simulation.sheets import write_demo
 
 assert find_spec("torch") is None
-for template in ("template", "pipelines/sky", "pipelines/lidar"):
-    for name in ("dvc.yaml", "params.yaml", "stages/train.py"):
-        assert (Path(cloudhabit.__file__).parent / "ops" / template / name).stat().st_size > 200
+root, templates = Path(sys.argv[1]), Path(cloudhabit.__file__).parent / "templates"
+build = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["hatch"]["build"]
+for name in build["targets"]["wheel"]["force-include"]:
+    for file in [root / name, *(root / name).rglob("*")]:
+        if file.is_file() and "__pycache__" not in file.parts:
+            assert (templates / file.relative_to(root)).read_bytes() == file.read_bytes(), file
 write_demo(Path("demo"))
 Image.new("RGB", (400, 300), (70, 120, 200)).save("sky.jpg")
 PYTHON
