@@ -56,6 +56,7 @@ def open_store(create: bool = False, uri: str | None = None) -> Store:
     # MLflow's own patience with a server that is down lasts minutes.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
     uri = uri or store_uri(create)
     artifacts = None
     if uri.startswith(SQLITE):
