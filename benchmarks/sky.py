@@ -110,11 +110,11 @@ def leakage(data):
 def speed(data):
     """From a JPEG's bytes to both answers on one core, beside Pillow's decoding of the same file."""
     cv2.setNumThreads(1)
-    methods = [PhotoClassifier(task.load(task.bundled)) for task in (SKY_GENUS, SKY_COVER)]
+    classifiers = [PhotoClassifier(task.load(task.bundled)) for task in (SKY_GENUS, SKY_COVER)]
 
     def answer(content):
         photo = read_photo(content)
-        return [method.answer("", photo) for method in methods]
+        return [classifier.answer("", photo) for classifier in classifiers]
 
     def seconds(work, content):
         started = time.perf_counter()

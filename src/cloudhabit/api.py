@@ -78,8 +78,8 @@ def plan(
         raise InputError("Aircraft variables were chosen, but no state file was given")
     aircraft = read_state(state_files, state_variables) if state_files else None
     flight = FlightContext(utc_offset, utc_offsets or {}, aircraft, state_tolerance_s)
-    method = RowSettings(model, pixel_size_um, Path(crops) if crops else None)
-    return ParticleRun(_paths(paths), method, flight, _mapper(workers, scheduler))
+    row_settings = RowSettings(model, pixel_size_um, Path(crops) if crops else None)
+    return ParticleRun(_paths(paths), row_settings, flight, _mapper(workers, scheduler))
 
 
 def plan_sky(

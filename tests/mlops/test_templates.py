@@ -40,7 +40,12 @@ def test_an_edit_reruns_the_stages_that_use_it_and_trains_nothing_else():
     assert {"extract", "classify"} <= rerun_by("core/tables/parquet.py", "cpi")
     assert training <= rerun_by("ml/training/loop.py", "cpi") & rerun_by("particles/preprocessing.py", "cpi")
     assert "train_cover" in rerun_by("sky/training/networks.py", "sky")
-    for other in ("sky/statistics.py", "sky/training/networks.py", "lidar/channels.py", "service/routes/particles.py"):
+    for other in (
+        "sky/statistics.py",
+        "sky/training/networks.py",
+        "lidar/channels.py",
+        "service/routes/particles.py",
+    ):
         assert rerun_by(other, "cpi") == set()
     for harmless in ("particles/report/report.py", "ml/figures/training.py", "core/tables/parquet.py"):
         assert not rerun_by(harmless, "cpi") & training

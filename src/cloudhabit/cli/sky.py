@@ -67,7 +67,7 @@ def _write(
         for notice in run.report.notices():
             say(notice)
     write_rows([table], table.schema, output, run.provenance)
-    say(f"Wrote {counted(len(table), 'row')} to {output} with {run.method.model.card.label}")
+    say(f"Wrote {counted(len(table), 'row')} to {output} with {run.classifier.model.card.label}")
     if flagged := len(table) - table["flag"].null_count:
         say(f"No confident answer for {counted(flagged, 'photo')}; the column `flag` says why")
     if answer == "cover" and len(timed := table.to_pandas().dropna(subset=["time", "oktas"])) > 1:

@@ -51,7 +51,7 @@ class Outcome(NamedTuple):
     fault: str | None = None
 
 
-def work_on(parts: Sequence[Part], method: RowSettings) -> list[Outcome]:
+def work_on(parts: Sequence[Part], row_settings: RowSettings) -> list[Outcome]:
     """One outcome for each part. The frames of all of them go through the model together."""
     frames: list[Frame] = []
     rows: list[Row] = []
@@ -67,21 +67,22 @@ def work_on(parts: Sequence[Part], method: RowSettings) -> list[Outcome]:
         rows += (_place(part, frame) for frame in found)
     foreign = np.array([frame.foreign for frame in frames], bool)
     habits: dict[str, Any] = {}
-    if method.model:
-        habits, foreign = _classify(method.model, frames, foreign)
+    if row_settings.model:
+        habits, foreign = _classify(row_settings.model, frames, foreign)
     ours = np.flatnonzero(~foreign).tolist()
     sizes = [
-        method.pixel_size_um or (None if frames[k].resized else method.probe.pixel_size_um) for k in ours
+        row_settings.pixel_size_um or (None if frames[k].resized else row_settings.probe.pixel_size_um)
+        for k in ours
     ]
-    shadows = [method.probe.as_shadow(frames[k].levels) for k in ours]
+    shadows = [row_settings.probe.as_shadow(frames[k].levels) for k in ours]
     for k, size, measures in zip(ours, sizes, measure_all(shadows, sizes), strict=True):
         rows[k].update(measures, pixel_size_um=size)
     for k, (row, frame) in enumerate(zip(rows, frames, strict=True)):
         unsure = bool(habits) and habits["confidence"][k] < MIN_CONFIDENCE
-        row["flag"] = method.probe.foreign_flag if foreign[k] else _flag(frame, row, unsure)
-        if method.crops:
-            _save_crop(frame, method.crops)
-    table = _table(rows, habits, method.columns)
+        row["flag"] = row_settings.probe.foreign_flag if foreign[k] else _flag(frame, row, unsure)
+        if row_settings.crops:
+            _save_crop(frame, row_settings.crops)
+    table = _table(rows, habits, row_settings.columns)
     return [
         Outcome(part.name, fault=span)
         if isinstance(span, str)

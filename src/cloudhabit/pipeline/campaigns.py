@@ -37,8 +37,8 @@ def classify() -> None:
     settings, files = _settings(), [path for path in files_under(AIRCRAFT) if path.suffix != ".md"]
     state = read_state(files, settings.flight.state_variables) if files else None
     flight = FlightContext(settings.flight.utc_offset, settings.flight.utc_offsets, state)
-    method = RowSettings(open_model(HABIT.paths.champion), settings.extract.pixel_size_um)
-    tabulate_campaigns("classify", method, PARTICLES, flight)
+    row_settings = RowSettings(open_model(HABIT.paths.champion), settings.extract.pixel_size_um)
+    tabulate_campaigns("classify", row_settings, PARTICLES, flight)
 
 
 def report() -> None:

@@ -25,7 +25,7 @@ OVERLAYS, PLOT_SUFFIX = "overlays", ".days.png"
 @dataclass(frozen=True)
 class PhotoRun:
     paths: Sequence[Path]
-    method: PhotoClassifier
+    classifier: PhotoClassifier
     masks: Path | None = None
     workers: int = 1
     contents: Sequence[bytes] | None = None  # in place of reading `paths`, which then only name them
@@ -50,7 +50,7 @@ class PhotoRun:
         files, rows = self.files() if self.contents is None else self.paths, []
         taken: set[str] = set()
         jobs = zip_longest(files, self.contents or ())
-        answers = ordered_map(partial(_answer, self.method), jobs, self.workers)
+        answers = ordered_map(partial(_answer, self.classifier), jobs, self.workers)
         for file, answer in zip(progress(files), answers, strict=True):
             if isinstance(answer, InputError):
                 self.report.errors.append({"source": printable(file), "error": str(answer)})
@@ -63,10 +63,10 @@ class PhotoRun:
             rows.append(answer.row)
         if not rows:
             raise InputError(f"Found no usable photo in {', '.join(map(str, self.paths[:3]))}")
-        yield pa.Table.from_pylist(rows, schema_for(self.method.model.card.task))
+        yield pa.Table.from_pylist(rows, schema_for(self.classifier.model.card.task))
 
     def provenance(self) -> dict[str, Any]:
-        card = self.method.model.card
+        card = self.classifier.model.card
         return {
             "format_version": TABLE_FORMAT,
             "cloudhabit_version": __version__,
@@ -76,10 +76,10 @@ class PhotoRun:
         }
 
 
-def _answer(method: PhotoClassifier, job: tuple[Path, bytes | None]) -> Answer | InputError:
+def _answer(classifier: PhotoClassifier, job: tuple[Path, bytes | None]) -> Answer | InputError:
     file, content = job
     try:
-        return method.answer(
+        return classifier.answer(
             printable(file), read_photo(_read(file) if content is None else content, file.name)
         )
     except OSError as error:

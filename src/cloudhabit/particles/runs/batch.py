@@ -25,7 +25,7 @@ Mapper = Callable[[Callable[[list[Part]], list[Outcome]], Iterable[list[Part]]],
 
 def run_batch(
     parts: Iterable[Part],
-    method: RowSettings,
+    row_settings: RowSettings,
     report: RunReport,
     mapper: Mapper = map,
     journal: Journal | None = None,
@@ -33,16 +33,16 @@ def run_batch(
     """The rows, a few thousand at a time. Parts that `journal` knows are not worked on again."""
 
     def work(parts: Iterable[Part]) -> Iterator[Outcome]:
-        return chain.from_iterable(mapper(partial(work_on, method=method), _jobs(parts)))
+        return chain.from_iterable(mapper(partial(work_on, row_settings=row_settings), _jobs(parts)))
 
-    schema = schema_of(method.columns)
+    schema = schema_of(row_settings.columns)
     first_seen: dict[int, str] = {}
     previous = FrameTime(None, None)
     waiting: list[pa.RecordBatch] = []
     given = report.rows
     for outcome in journal.recall(parts, work) if journal else work(parts):
         if (rows := _new_rows(outcome, schema, first_seen, report)) is not None:
-            rows, previous = _carry_time_over(rows, previous, method.probe)
+            rows, previous = _carry_time_over(rows, previous, row_settings.probe)
             waiting.append(rows)
             report.rows += len(rows)
         if report.rows >= given + TABLE_ROWS:

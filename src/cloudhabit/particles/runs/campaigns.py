@@ -21,18 +21,18 @@ PACKAGE = Path(__file__).parents[2]
 
 
 def tabulate_campaigns(
-    stage: str, method: RowSettings, output: Path, flight: FlightContext | None = None
+    stage: str, row_settings: RowSettings, output: Path, flight: FlightContext | None = None
 ) -> None:
     """Bad files are named and skipped. A workspace that holds only labels gets an empty table.
 
     The stage's journal outlives the run, so only new and changed files are worked on.
     """
-    mapper = partial(ordered_map, workers=workers_for(method.model))
-    run = ParticleRun([CAMPAIGNS], method, flight or FlightContext(), mapper)
+    mapper = partial(ordered_map, workers=workers_for(row_settings.model))
+    run = ParticleRun([CAMPAIGNS], row_settings, flight or FlightContext(), mapper)
     files = run.files()
     try:
         with open_journal(JOURNALS / stage, run.signature + _source_hash()) as journal:
-            tables = run.tables(read_files(progress(files), method.probe), journal) if files else []
+            tables = run.tables(read_files(progress(files), row_settings.probe), journal) if files else []
             write_table(tables, run.schema, output, run.provenance)
     finally:
         for notice in run.report.notices():

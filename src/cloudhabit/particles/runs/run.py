@@ -22,7 +22,7 @@ from cloudhabit.particles.sources import Part, read_files
 @dataclass(frozen=True)
 class ParticleRun:
     paths: Sequence[Path]
-    method: RowSettings = field(default_factory=RowSettings)
+    row_settings: RowSettings = field(default_factory=RowSettings)
     flight: FlightContext = field(default_factory=FlightContext)
     mapper: Mapper = map
     parts: Iterable[Part] | None = None  # in place of reading `paths`, which then only name them
@@ -30,27 +30,27 @@ class ParticleRun:
 
     @property
     def schema(self) -> pa.Schema:
-        return self.flight.schema(self.method.columns)
+        return self.flight.schema(self.row_settings.columns)
 
     @property
     def signature(self) -> str:
         """All that decides the rows of one part."""
-        model, crops = self.method.model, self.method.crops
+        model, crops = self.row_settings.model, self.row_settings.crops
         card = model and (type(model).__name__, model.card.model_dump())
         return repr(
             (
                 __version__,
-                self.method.columns,
+                self.row_settings.columns,
                 card,
-                self.method.probe.name,
-                self.method.pixel_size_um,
+                self.row_settings.probe.name,
+                self.row_settings.pixel_size_um,
                 crops and crops.resolve(),
             )
         )
 
     def files(self) -> list[Path]:
         """The input files. Crops from an earlier run are none of them."""
-        files, crops = list_files(self.paths), self.method.crops
+        files, crops = list_files(self.paths), self.row_settings.crops
         if crops is None or any(path.resolve().is_relative_to(crops.resolve()) for path in self.paths):
             return files
         own = {folder for folder in {file.parent for file in files} if folder.resolve() == crops.resolve()}
@@ -61,22 +61,22 @@ class ParticleRun:
     ) -> Iterator[pa.Table]:
         """The rows of `parts`, or of all the files. With no row it raises, so that nothing is written."""
         if parts is None:
-            parts = read_files(self.files(), self.method.probe) if self.parts is None else self.parts
-        rows = run_batch(parts, self.method, self.report, self.mapper, journal)
+            parts = read_files(self.files(), self.row_settings.probe) if self.parts is None else self.parts
+        rows = run_batch(parts, self.row_settings, self.report, self.mapper, journal)
         yield from self.flight.place(rows, self.schema, self.report.warnings)
         if not self.report.rows:
             raise InputError(f"Found no usable frame in {', '.join(map(str, self.paths[:3]))}")
 
     def provenance(self) -> dict[str, Any]:
         """What a table records about its making. It is complete once `tables` is spent."""
-        model = self.method.model
+        model = self.row_settings.model
         return {
             "format_version": TABLE_FORMAT,
             "cloudhabit_version": __version__,
-            "probe": self.method.probe.name,
+            "probe": self.row_settings.probe.name,
             "inputs": [path.as_posix() for path in self.paths],
             "settings": {
-                "pixel_size_um": self.method.pixel_size_um,
+                "pixel_size_um": self.row_settings.pixel_size_um,
                 "utc_offset": self.flight.utc_offset,
                 "utc_offsets": dict(self.flight.utc_offsets),
                 "state": dict(self.flight.state.origins) if self.flight.state else None,

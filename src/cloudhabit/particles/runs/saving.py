@@ -73,5 +73,5 @@ def _states(files: Iterable[Path]) -> dict[Path, tuple[int, int]]:
 
 def _write(run: ParticleRun, files: Iterable[Path], output: Output, journal: Journal) -> None:
     remove_drafts(output.path)  # the journal's lock shows that their writers are dead
-    tables = run.tables(read_files(files, run.method.probe), journal)
+    tables = run.tables(read_files(files, run.row_settings.probe), journal)
     write_table(tables, run.schema, output.path, run.provenance, output.cocpit, output.partitioned)
