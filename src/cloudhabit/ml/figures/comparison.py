@@ -55,8 +55,11 @@ class Comparison:
 
     @property
     def conclusion(self) -> str:
-        best = self.scores[self.winner]["validation"]["macro_f1"]
+        f1 = {name: self.scores[name]["validation"]["macro_f1"] for name in self.networks}
+        best = f1.pop(self.winner)
         text = f"The best network is {self.winner}, with macro F1 {best:.3f} on {self.data('validation')}."
+        if level := [name for name in f1 if f1[name] == best]:
+            text += f" It ties with {' and '.join(level)}."
         text += f" It was trained on {ORIGINS[self.records[self.winner].data.origin]} pictures."
         if self.smoke_test:
             text += (

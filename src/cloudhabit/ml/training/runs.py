@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 
+from cloudhabit.core.terminal import counted
 from cloudhabit.ml.data.datasets import Dataset
 from cloudhabit.ml.metrics import fit_temperature, score
 from cloudhabit.ml.networks.architectures import Classifier, build, feed_for
@@ -93,7 +94,7 @@ def load_network(folder: Path, task: Task) -> tuple[Classifier, TrainingRecord]:
 def _device_name() -> str:
     if best_device().type == "cuda":
         return torch.cuda.get_device_name()
-    return f"CPU, {torch.get_num_threads()} threads"
+    return f"CPU, {counted(torch.get_num_threads(), 'thread')}"
 
 
 def _git_commit() -> str | None:
