@@ -1,7 +1,6 @@
 """Put a habit model in BentoML's model store, and build a Bento that serves it with no registry."""
 
 import argparse
-import hashlib
 import shutil
 import sys
 from contextlib import suppress
@@ -14,7 +13,7 @@ from bentoml.exceptions import NotFound
 from cloudhabit.core.devices import Device
 from cloudhabit.errors import InputError
 from cloudhabit.mlops.references import bundle_folder, load_on
-from cloudhabit.models.card import CARD_FILE
+from cloudhabit.models.card import card_hash
 from cloudhabit.models.runtime import BUNDLE_FILES, WEIGHTS_FILE
 from cloudhabit.service.served_model import ServedModel
 
@@ -37,10 +36,9 @@ def main() -> None:
 def store_model(reference: str) -> bentoml.Model:
     """Its version is the hash of its card, so a model is stored once."""
     with bundle_folder(reference) as folder:
-        card = ServedModel(
-            load_on(Device.cpu, folder)
-        ).model.card  # BentoML restarts a failing worker for ever
-        tag = f"{card.name.lower()}:{hashlib.sha256((folder / CARD_FILE).read_bytes()).hexdigest()[:16]}"
+        # Try the model here, since BentoML restarts a failing worker for ever.
+        card = ServedModel(load_on(Device.cpu, folder)).model.card
+        tag = f"{card.name.lower()}:{card_hash(folder)[:16]}"
         with suppress(NotFound):
             return bentoml.models.get(tag)
         with bentoml.models.create(tag, metadata={"model": card.label, "source": reference}) as stored:

@@ -47,6 +47,14 @@ def write_json(path: Path, value: Any) -> None:
     write_text(path, json.dumps(value, indent=2) + "\n")
 
 
+def copy_files(files: Iterable[Path], source: Path, target: Path) -> None:
+    """Each goes where it lay below `source`, without its permissions, for it may be read-only."""
+    for file in files:
+        copy = target / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+
+
 def is_clutter(path: PurePath) -> bool:
     """Whether a relative path is hidden, or something that a file manager left behind."""
     return any(part.startswith(".") or part.lower() in CLUTTER for part in path.parts)

@@ -1,6 +1,5 @@
 """A bundle as an MLflow model: its own files, and beside them a signature, requirements and a loader."""
 
-import shutil
 import sys
 import warnings
 from importlib.metadata import requires, version
@@ -14,7 +13,7 @@ from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import Array, DataType
 from packaging.requirements import Requirement
 
-from cloudhabit.core.files import files_under
+from cloudhabit.core.files import copy_files, files_under
 from cloudhabit.ml.tasks import Task
 from cloudhabit.mlops import cloudhabit_loader
 from cloudhabit.mlops.instruments import INSTRUMENTS, task_of
@@ -60,11 +59,8 @@ def save_model(path: str, bundle: Path, mlflow_model: Any = None) -> None:
 
 
 def _copy(folder: Path, target: Path) -> None:
-    """Without its permissions, for the package's folder may be read-only."""
-    for file in files_under(folder):
-        if not set((inner := file.relative_to(folder)).parts).intersection(LEFT_OUT):
-            (target / inner).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, target / inner)
+    wanted = (file for file in files_under(folder) if LEFT_OUT.isdisjoint(file.relative_to(folder).parts))
+    copy_files(wanted, folder, target)
 
 
 def _type(arrow: pa.DataType) -> Any:

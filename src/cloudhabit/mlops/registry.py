@@ -1,6 +1,5 @@
 """The model registry: versions of bundles, and the `champion` alias."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -13,7 +12,7 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 
 from cloudhabit.errors import InputError, nearest
 from cloudhabit.mlops.store import Store, open_store, reporting_faults
-from cloudhabit.models.card import CARD_FILE, read_card
+from cloudhabit.models.card import CARD_FILE, card_hash, read_card
 from cloudhabit.models.runtime import BUNDLE_FILES
 
 CHAMPION = "champion"
@@ -111,7 +110,7 @@ class Registry:
         from cloudhabit.mlops.flavor import log_model  # slow to import, and the service does without
 
         card, client = read_card(bundle), self.store.client
-        key = hashlib.sha256((bundle / CARD_FILE).read_bytes()).hexdigest()
+        key = card_hash(bundle)
         with reporting_faults():
             for known in client.search_model_versions(f"name = '{card.name}' AND tags.{CARD_HASH} = '{key}'"):
                 return Version.of(client.get_model_version(card.name, known.version))

@@ -1,5 +1,6 @@
 """`card.json`: what a model is, how to feed it, and what it learnt from."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any, Literal
@@ -72,6 +73,11 @@ class Card(_Section):
 
 def write_card(card: Card, folder: Path) -> None:
     write_text(folder / CARD_FILE, card.model_dump_json(indent=2) + "\n")
+
+
+def card_hash(folder: Path) -> str:
+    """Tells a bundle from every other, since its card holds the hashes of its weights."""
+    return hashlib.sha256((folder / CARD_FILE).read_bytes()).hexdigest()
 
 
 def read_card(folder: Path) -> Card:

@@ -27,10 +27,8 @@ def dataset(task: str) -> None:
     from cloudhabit.mlops.validation.checks import validate_labels, validate_masks
 
     params, checkpoints = read_params(task), Checkpoints(workspace_root())
-    paths, parts = (
-        params.task.paths,
-        params.task.build_dataset(params.own, params.recipes[params.release.network]),
-    )
+    paths = params.task.paths
+    parts = params.task.build_dataset(params.own, params.recipes[params.release.network])
     if parts.labelled.masks:
         validate_masks(checkpoints, parts.labelled, paths.check_page)
     else:

@@ -1,5 +1,6 @@
 """The sky camera's record for the shared pipeline."""
 
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -33,40 +34,33 @@ def _run_on_files(model: Model, files: NamedFiles) -> PhotoRun:
 
 
 # These models are quick on a CPU, and the sky page needs their ONNX form.
-SKY_GENUS = Task(
+_sky_task = partial(Task, runs_on_gpu=False, schema=_schema, run_on_files=_run_on_files)
+
+SKY_GENUS = _sky_task(
     name=GENUS,
     paths=TaskPaths.of("genus"),
     bundled=BUNDLED / GENUS,
     preprocessors=PHOTO,
-    runs_on_gpu=False,
-    schema=_schema,
-    run_on_files=_run_on_files,
     build_dataset=Deferred(f"{TRAINING}.pipeline:genus_dataset"),
     augmentations=AUGMENTATIONS,
     evaluate=Deferred(f"{TRAINING}.pipeline:evaluate_genus"),
 )
-SKY_COVER = Task(
+SKY_COVER = _sky_task(
     name=COVER,
     paths=TaskPaths.of("cover"),
     bundled=BUNDLED / COVER,
     preprocessors=PHOTO,
-    runs_on_gpu=False,
-    schema=_schema,
-    run_on_files=_run_on_files,
     build_dataset=Deferred(f"{TRAINING}.pipeline:cover_dataset"),
     networks={"unet": Deferred(f"{TRAINING}.networks:sky_unet")},
     augmentations=AUGMENTATIONS,
     score_baselines=Deferred(f"{TRAINING}.scores:threshold_scores"),
     evaluate=Deferred(f"{TRAINING}.pipeline:evaluate_cover"),
 )
-SKY_TYPE = Task(
+SKY_TYPE = _sky_task(
     name=TYPE,
     paths=TaskPaths.of("type"),
     bundled=BUNDLED / TYPE,
     preprocessors={"sky_statistics": Preprocessor(sky_statistics, STATISTICS)},
-    runs_on_gpu=False,
-    schema=_schema,
-    run_on_files=_run_on_files,
     needs_bundled=(BUNDLED / COVER,),
     build_dataset=Deferred(f"{TRAINING}.pipeline:type_dataset"),
     evaluate=Deferred(f"{TRAINING}.pipeline:evaluate_type"),

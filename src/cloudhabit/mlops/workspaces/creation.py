@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from cloudhabit.core.files import files_under, write_text
+from cloudhabit.core.files import copy_files, files_under, write_text
 from cloudhabit.core.terminal import progress
 from cloudhabit.errors import InputError
 from cloudhabit.ml.paths import DATA
@@ -56,10 +56,7 @@ def _fill(folder: Path, instrument: Instrument, data: Mapping[Path, Path]) -> No
 
 def _copy(source: Path, target: Path) -> None:
     root, files = (source, list(files_under(source))) if source.is_dir() else (source.parent, [source])
-    for file in progress(files, "Copying"):
-        copy = target / file.relative_to(root)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
+    copy_files(progress(files, "Copying"), root, target)
 
 
 def _start_versioning(folder: Path) -> None:

@@ -65,10 +65,8 @@ def evaluate_genus(settings: SkySettings, recipes: Mapping[str, Recipe]) -> dict
 
 def evaluate_cover(settings: SkySettings, recipes: Mapping[str, Recipe]) -> dict[str, Any]:
     """Each collection's test photos, at their own size."""
-    model, samples = (
-        SKY_COVER.load(SKY_COVER.paths.bundle()),
-        {each.id: each for each in masked_samples(DATA)},
-    )
+    model = SKY_COVER.load(SKY_COVER.paths.bundle())
+    samples = {each.id: each for each in masked_samples(DATA)}
     scores = {}
     for name, rows in load_dataset(SKY_COVER.paths.dataset).rows.groupby("campaign"):
         if "test" in set(rows["split"]):
