@@ -5,7 +5,9 @@ import numpy as np
 from numpy.random import Generator
 
 from cloudhabit.particles.probes.cpi.simulation.growth import between
-from cloudhabit.particles.probes.cpi.simulation.textures import fractal, mottle
+from cloudhabit.particles.probes.cpi.simulation.textures import fractal, mottle, ramp
+
+Window = tuple[slice, slice]
 
 
 def defocus(light: np.ndarray, fresnel_px: float, blur_px: float) -> np.ndarray:
@@ -31,19 +33,31 @@ def refraction_halo(rng: Generator, image: np.ndarray) -> np.ndarray:
     return image + np.maximum(image - spread, 0) * rng.choice([0.3, 1, 2, 4]) * rng.random()
 
 
-def crop(rng: Generator, image: np.ndarray, light: np.ndarray, spread_px: float) -> np.ndarray:
+def tilted_focus(rng: Generator, image: np.ndarray, blur_px: float) -> np.ndarray:
+    """A large particle is deeper than the depth of field, so one side of it is the more blurred."""
+    far = ramp(rng, image.shape)
+    return image * (1 - far) + cv2.GaussianBlur(image, (0, 0), blur_px) * far
+
+
+def shade(rng: Generator, image: np.ndarray) -> np.ndarray:
+    """The probe subtracts its background. So where the beam is weak, shadows are pale on an even grey."""
+    beam = 1 - rng.uniform(0.2, 0.85) * ramp(rng, image.shape) ** rng.uniform(0.6, 2)
+    return 1 - (1 - image) * beam * (1 + rng.uniform(0, 0.05) * fractal(rng, image.shape, 0.3))
+
+
+def window(rng: Generator, silhouette: np.ndarray, spread_px: float) -> Window:
     """The probe leaves a margin around the particle; other tools trim it, or cut into the particle."""
-    x, y, width, height = cv2.boundingRect((light < 0.5).view(np.uint8))
+    x, y, width, height = cv2.boundingRect(silhouette.view(np.uint8))
     size = max(width, height)
     margin = size * rng.uniform(0.01, 0.14) if rng.random() < 0.7 else rng.uniform(4, 16)
     margins = (
         spread_px + margin * np.tile([width, height], 2) ** 0.5 / size**0.5 + rng.normal(0, size * 0.015, 4)
     )
-    if rng.random() < 0.1:
-        side = rng.integers(4)
-        margins[side] = -rng.uniform(0, 0.15) * (width, height)[side % 2]
-    left, top, right, bottom = np.maximum(margins.round().astype(int), -min(width, height) // 6)
-    return image[max(y - top, 0) : y + height + bottom, max(x - left, 0) : x + width + right]
+    # The larger a particle, the likelier it is to reach past the camera's edge.
+    for side in rng.permutation(4)[: rng.binomial(2, min(size / 1000, 0.3))]:
+        margins[side] = -rng.uniform(0, min(size / 600, 0.42)) * (width, height)[side % 2]
+    left, top, right, bottom = np.maximum(margins.round().astype(int), -min(width, height) * 2 // 5)
+    return np.s_[max(y - top, 0) : y + height + bottom, max(x - left, 0) : x + width + right]
 
 
 def expose(rng: Generator, image: np.ndarray) -> np.ndarray:

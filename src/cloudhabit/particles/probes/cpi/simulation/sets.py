@@ -10,6 +10,7 @@ import numpy as np
 from cloudhabit.core.parallel import ordered_map, usable_cores
 from cloudhabit.ml.data.datasets import Dataset
 from cloudhabit.ml.data.splits import SPLITS
+from cloudhabit.models.preprocessing import stretch_square
 from cloudhabit.particles.probes.cpi.simulation.foreign import simulate_foreign
 from cloudhabit.particles.probes.cpi.simulation.particles import simulate_frame
 from cloudhabit.particles.probes.probe import FOREIGN
@@ -42,8 +43,10 @@ def _simulate(seed: int, wanted: list[tuple[str, int]]) -> list[np.ndarray]:
     images = []
     for kind, number in wanted:
         rng = np.random.default_rng([seed, zlib.crc32(kind.encode()), number])
-        image = simulate_foreign(rng) if kind == FOREIGN else simulate_frame(rng, kind)
+        image = simulate_foreign(rng) if kind == FOREIGN else simulate_frame(rng, kind, True)
         if max(image.shape) < 56 and rng.random() < 0.25:  # as other tools enlarge a small frame: in blocks
             image = cv2.resize(image, (112, 112), interpolation=cv2.INTER_NEAREST_EXACT)
+        elif rng.random() < 0.2:  # and as they stretch any frame
+            image = stretch_square(image, 112)
         images.append(image)
     return images

@@ -4,6 +4,8 @@ Ice bends light out of the probe's aperture, except where the light enters and l
 faces. So a crystal is dark, with windows where the projections of two opposite faces overlap.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -16,23 +18,33 @@ MARGIN_PX = 26
 SHIFT = 4  # OpenCV draws at sub-pixel positions given as integers with this many binary places
 
 
-def of_particle(rng: Generator, particle: Particle) -> np.ndarray:
+class Shadow(NamedTuple):
+    light: np.ndarray
+    silhouette: np.ndarray  # true where there is ice, however clear
+
+
+def of_particle(rng: Generator, particle: Particle) -> Shadow:
     corners = np.vstack([crystal.corners for crystal in particle.crystals])
     low, extent = corners.min(axis=0), np.ptp(corners[:, :2], axis=0)
     scale = particle.size_px / extent.max()
     width, height = (extent * scale).astype(int) + 2 * MARGIN_PX
-    light = np.ones((height, width), np.float32)
+    # The second layer is the light that would pass if the ice were black.
+    layers = np.ones((2, height, width), np.float32)
     for crystal in particle.crystals:
         placed = crystal.moved(np.eye(3) * scale, MARGIN_PX - low * scale)
-        light *= _of_crystal(rng, placed, light.shape, crystal.rim * scale)
+        x, y, across, down = cv2.boundingRect(placed.corners[:, :2].astype(np.float32))
+        patch = layers[:, y - 2 : y + down + 2, x - 2 : x + across + 2]
+        placed = placed.moved(np.eye(3), -np.array([x - 2, y - 2, 0]))
+        patch *= _of_crystal(rng, placed, patch.shape[1:], crystal.rim * scale)
     if (radius_px := particle.rounding * particle.size_px * rng.uniform(-0.7, 1)) > 1:
-        light = _round_corners(light, radius_px)
+        layers = np.maximum(layers, _worn(layers[1], radius_px))
     if particle.rime:
-        light *= _rime(rng, light, particle)
-    return _add_glints(rng, _roughen(rng, light, particle), particle.size_px)
+        layers *= _rime(rng, layers[1], particle)
+    light, solid = _roughen(rng, layers, particle)
+    return Shadow(_add_glints(rng, light, particle.size_px), solid < 0.5)
 
 
-def of_drop(rng: Generator, diameter_px: float) -> np.ndarray:
+def of_drop(rng: Generator, diameter_px: float) -> Shadow:
     """A drop is a lens: dark, with an image of the source at its centre."""
     side = int(diameter_px) + 2 * MARGIN_PX
     y, x = np.indices((side, side), np.float32) - side / 2 + rng.random((2, 1, 1))
@@ -42,7 +54,7 @@ def of_drop(rng: Generator, diameter_px: float) -> np.ndarray:
     brightness = rng.uniform(0.2, 2.5) * (rng.random() < diameter_px / 60)
     light = np.clip(reach - diameter_px / 2 + 0.5, 0, 1) + brightness * spot
     speckle = max(0, rng.uniform(-0.1, 0.12)) * np.abs(mottle(rng, reach.shape, rng.uniform(2, 6)))
-    return np.maximum(light, speckle).astype(np.float32)
+    return Shadow(np.maximum(light, speckle).astype(np.float32), reach < diameter_px / 2)
 
 
 def _fixed(points: np.ndarray) -> np.ndarray:
@@ -57,8 +69,9 @@ def _of_crystal(rng: Generator, crystal: Crystal, shape: tuple[int, ...], rim_px
     body, panes = np.zeros((2, *shape), np.uint8)
     outline = _fixed(_hull(crystal.corners) if crystal.convex else crystal.top)
     cv2.fillPoly(body, [outline], 255, cv2.LINE_AA, SHIFT)
+    solid = 1 - body / np.float32(255)
     if not crystal.clarity:
-        return 1 - body / np.float32(255)
+        return np.array([solid, solid])
     cv2.fillPoly(panes, [outline], rng.uniform(0, 40), cv2.LINE_AA, SHIFT)
     windows = [_fixed(window) for window in _windows(crystal)]
     for window in windows:
@@ -69,8 +82,8 @@ def _of_crystal(rng: Generator, crystal: Crystal, shape: tuple[int, ...], rim_px
     )
     cv2.polylines(panes, windows, True, 0, stroke, cv2.LINE_AA, SHIFT)
     cv2.polylines(panes, [outline], True, 0, max(2, round(2 * rim_px)), cv2.LINE_AA, SHIFT)
-    frost = np.clip(0.9 + rng.uniform(0, 0.6) * mottle(rng, shape, between(rng, 2.5, 14)), 0, 1.5)
-    return 1 - (body - np.minimum(panes, body) * frost * crystal.clarity) / 255
+    frost = np.clip(0.9 + rng.uniform(0.1, 0.75) ** 2 * mottle(rng, shape, between(rng, 2.5, 14)), 0, 1.5)
+    return np.array([solid + np.minimum(panes, body) * frost * (crystal.clarity / 255), solid])
 
 
 def _windows(crystal: Crystal) -> list[np.ndarray]:
@@ -84,27 +97,28 @@ def _windows(crystal: Crystal) -> list[np.ndarray]:
     return [overlap for area, overlap in overlaps if area > 2]
 
 
-def solidity(light: np.ndarray) -> float:
-    outline = max(_outlines(light), key=cv2.contourArea)
+def solidity(silhouette: np.ndarray) -> float:
+    outline = max(_outlines(silhouette), key=cv2.contourArea)
     return cv2.contourArea(outline) / cv2.contourArea(cv2.convexHull(outline))
 
 
-def _outlines(light: np.ndarray) -> list[np.ndarray]:
-    return cv2.findContours((light < 0.5).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+def _outlines(silhouette: np.ndarray) -> list[np.ndarray]:
+    return cv2.findContours(silhouette.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
 
 
-def _round_corners(light: np.ndarray, radius_px: float) -> np.ndarray:
-    filled = cv2.drawContours(np.zeros_like(light), _outlines(light), -1, 1, cv2.FILLED)
+def _worn(light: np.ndarray, radius_px: float) -> np.ndarray:
+    """The light that passes once the corners are rounded off."""
+    filled = cv2.drawContours(np.zeros_like(light), _outlines(light < 0.5), -1, 1, cv2.FILLED)
     worn = 0.5 - (cv2.GaussianBlur(filled, (0, 0), radius_px) - 0.5) * 2.5 * radius_px
-    return np.maximum(light, worn.clip(0, 1))
+    return worn.clip(0, 1)
 
 
 def _rime(rng: Generator, light: np.ndarray, particle: Particle) -> np.ndarray:
     """Droplets freeze on the outline, and then on each other, which builds knobs and fingers."""
     ys, xs = np.nonzero(cv2.morphologyEx((light < 0.5).view(np.uint8), cv2.MORPH_GRADIENT, np.ones((2, 2))))
-    radius = particle.size_px * between(rng, 0.013, 0.038)
+    radius = particle.size_px * between(rng, 0.011, 0.036)
     cover = np.zeros(light.shape, np.uint8)
-    for site in rng.integers(len(xs), size=int(particle.rime * len(xs) / radius / 4) + 6):
+    for site in rng.integers(len(xs), size=int(particle.rime * len(xs) / radius / 3) + 6):
         centre = np.array([xs[site], ys[site]], float)
         for _ in range(rng.geometric(0.55 - 0.25 * particle.rime)):
             size = radius * rng.uniform(0.55, 1.5) * 2**SHIFT
@@ -114,13 +128,13 @@ def _rime(rng: Generator, light: np.ndarray, particle: Particle) -> np.ndarray:
     return 1 - cover / np.float32(255)
 
 
-def _roughen(rng: Generator, light: np.ndarray, particle: Particle) -> np.ndarray:
+def _roughen(rng: Generator, layers: np.ndarray, particle: Particle) -> list[np.ndarray]:
     grain = max(3.0, particle.size_px * between(rng, 0.06, 0.25))
     y, x = (
-        axis + mottle(rng, light.shape, grain) * np.float32(particle.roughness * particle.size_px)
-        for axis in np.indices(light.shape, np.float32)
+        axis + mottle(rng, axis.shape, grain) * np.float32(particle.roughness * particle.size_px)
+        for axis in np.indices(layers.shape[1:], np.float32)
     )
-    return cv2.remap(light, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return [cv2.remap(each, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) for each in layers]
 
 
 def _add_glints(rng: Generator, light: np.ndarray, size_px: float) -> np.ndarray:

@@ -38,6 +38,11 @@ def orientation(rng: Generator, tilt_deg: float, azimuth: float | None = None) -
     return outer @ lean @ spin
 
 
+def spin(angle: float) -> np.ndarray:
+    """A rotation about the beam."""
+    return cv2.Rodrigues(np.array([0, 0, angle], float))[0]
+
+
 def any_orientation(rng: Generator) -> np.ndarray:
     return orientation(rng, np.degrees(np.arccos(rng.uniform(-1, 1))))
 
@@ -94,6 +99,19 @@ def plate(rng: Generator, radius: float, thickness: float, clarity: float) -> Cr
     rim = radius * rng.uniform(0.2, 0.6) ** 2
     half = _at(thickness / 2)
     return Crystal(ring + half, ring - half, marks=tuple(marks), clarity=clarity, rim=rim)
+
+
+def thin_plate(rng: Generator, radius: float, clarity: float, elongation: float = 0) -> Crystal:
+    """A wafer that shows little but fine growth lines. Drawn out along y, it is a sector plate's arm."""
+    ring = _hexagon(rng, radius, rng.choice([0.03, 0.12]))
+    ring[:, 1] += np.sign(ring[:, 1]) * elongation
+    inmost = rng.uniform(0.1, 0.8)
+    marks = [ring * rng.uniform(inmost, 0.95) for _ in range(rng.choice([0, 1, 2, 4, 7, 11]))]
+    if rng.random() < 0.65:
+        ribs = ring[1::3] if elongation else ring
+        marks += [np.array([corner, corner * rng.uniform(0, inmost)]) for corner in ribs]
+    half = _at(radius * rng.uniform(0.01, 0.06))
+    return Crystal(ring + half, ring - half, marks=tuple(marks), clarity=clarity, rim=rng.uniform(0.01, 0.04))
 
 
 def branched_plate(rng: Generator, radius: float, clarity: float) -> Crystal:

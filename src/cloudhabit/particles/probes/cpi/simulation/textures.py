@@ -1,4 +1,4 @@
-"""Random fields with unit variance."""
+"""Random fields. The noises have unit variance."""
 
 import cv2
 import numpy as np
@@ -17,3 +17,12 @@ def fractal(rng: Generator, shape: tuple[int, ...], slope: float, stretch: float
     grains = 2.0 ** np.arange(np.log2(max(shape)))
     field = np.sum([mottle(rng, shape, grain, grain * stretch) * grain**slope for grain in grains], axis=0)
     return ((field - field.mean()) / field.std()).astype(np.float32)
+
+
+def ramp(rng: Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """A smooth rise from 0 to 1 across the picture, in any direction."""
+    y, x = np.ogrid[: shape[0], : shape[1]]
+    heading = rng.uniform(0, 2 * np.pi)
+    along = (np.cos(heading) * x + np.sin(heading) * y).astype(np.float32)
+    along += 0.05 * max(shape) * mottle(rng, shape, max(shape))
+    return cv2.normalize(along, None, 0, 1, cv2.NORM_MINMAX).clip(0, 1)
