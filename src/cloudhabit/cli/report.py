@@ -30,6 +30,12 @@ Include = Annotated[
     list[str] | None,
     typer.Option(metavar="HABIT", help="Count this class too, though it is not ice. Repeatable."),
 ]
+Keep = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="FLAG", help="Count frames flagged shattered, repeated or too_small too. Repeatable."
+    ),
+]
 MaxCutoff = Annotated[
     float,
     typer.Option(
@@ -45,10 +51,11 @@ def report(
     campaign: Campaign = None,
     include: Include = None,
     max_cutoff: MaxCutoff = 0.1,
+    keep: Keep = None,
 ) -> None:
     """Write one offline page of figures from a particle table."""
     from cloudhabit.particles.report.census import Selection
     from cloudhabit.particles.report.report import write_report
 
-    write_report(table, output, figures, Selection(include or (), max_cutoff, campaign))
+    write_report(table, output, figures, Selection(include or (), max_cutoff, campaign, keep or ()))
     say(f"Wrote {output}" + (f", and its figures to {figures}" if figures else ""))

@@ -61,6 +61,23 @@ def test_a_table_without_ice(tmp_path):
     assert "UTC" not in html
 
 
+def test_the_page_says_what_its_intervals_rest_on(tmp_path):
+    table = made_up(6, ["plate", "column", "bullet_rosette"], state=(), time=None, d_max_um=None)
+    tested = {
+        "classes": ["plate", "column", "bullet_rosette"],
+        "confusion": [[30, 2, 1], [1, 4, 0], [0, 0, 0]],
+    }
+    provenance = PROVENANCE | {"model": PROVENANCE["model"] | {"real_test": tested}}
+    html = unescape(report_of(table, tmp_path, provenance))
+    assert "confusion between these habits on 38 real test frames" in html
+    assert "No real test data, so the share is unchecked: bullet rosette." in html
+    assert "Fewer than 10 real test frames: column." in html
+    joined = made_up(
+        2, ["plate", "column"], state=(), time=None, model=[PROVENANCE["model"]["name"], "other"]
+    )
+    assert "leave out the model's mistakes" in unescape(report_of(joined, tmp_path, provenance))
+
+
 def test_the_same_table_gives_the_same_page(tmp_path):
     table = made_up(2, FEW_CLASSES, state=(), time=None, d_max_um=None)
     assert report_of(table, tmp_path) == report_of(table, tmp_path)
@@ -126,5 +143,6 @@ def test_mc3e_gives_habit_against_temperature(tmp_path, real_data):
     html = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Habit against temperature" in titles(html)
     assert "<td>−22 to −21</td>" in html  # the sample nearest to its frames reads −21.06 °C
+    assert "real test frames." in html
     assert "gallery_" in html
     assert "moved or changed" not in html

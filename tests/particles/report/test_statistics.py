@@ -6,7 +6,9 @@ from particle_tables import START, made_up
 
 from cloudhabit.errors import InputError
 from cloudhabit.particles.report.bins import even_bins, ratio_bins, size_bins, time_bins
-from cloudhabit.particles.report.census import Selection, campaign_table, take_census
+from cloudhabit.particles.report.census import Selection, take_census
+from cloudhabit.particles.report.confusion import confusion_among
+from cloudhabit.particles.report.counts import campaign_table, cuts_table, habit_table
 from cloudhabit.particles.report.habits import habit_charts
 from cloudhabit.particles.report.track import unwrapped
 from cloudhabit.particles.report.views import views_of
@@ -27,8 +29,8 @@ def test_table_4_puts_each_frame_in_one_column():
         "Fragments": "2 (25.0 %)",
         "Spheres": "1 (12.5 %)",
         "No habit": "1 (12.5 %)",
-        "No particle": "1 (12.5 %)",
-        "Cutoff ≥ 10 %": "1 (33.3 %)",
+        "No particle": "1 (25.0 %)",
+        "Cutoff ≥ 10 %": "1 (25.0 %)",
         "Ice particles counted": "2 (25.0 %)",
     }
     assert table["Frames"].to_dict() == {"(no campaign)": 1, "A": 8, "B": 1, "Total": 10}
@@ -42,6 +44,74 @@ def test_a_selection_changes_what_is_counted():
         take_census(MIXED, Selection(["sphre"]))
     with pytest.raises(InputError, match="No campaign is named 'C'"):
         take_census(MIXED, Selection(campaign="C"))
+
+
+FLAGGED = made_up(
+    8,
+    habit=["rimed"] * 4 + ["column"] * 4,
+    cutoff=[0.3, 0.2, 0, 0, 0, 0, 0.05, 0],
+    d_max_um=[900, 900, 900, 500, 20, 300, 100, 400],
+    flag=[
+        "cut_off;shattered",
+        "cut_off",
+        "repeated;shattered",
+        None,
+        "too_small",
+        None,
+        "size_lower_bound",
+        None,
+    ],
+).to_pandas()
+
+
+def test_artefacts_are_left_out_and_counted_by_habit():
+    census = take_census(FLAGGED, Selection())
+    table = cuts_table(census.frames, census).set_index("Habit")
+    assert table.loc["rimed"].to_dict() == {
+        "Frames": 4,
+        "Cutoff ≥ 10 %": "2 (50.0 %)",
+        "Repeated": "1 (25.0 %)",
+        "Too small": "0 (0.0 %)",
+        "Counted": "1 (25.0 %)",
+        "Counted, not sized": "0 (0.0 %)",
+    }
+    assert table.loc["column", ["Too small", "Counted"]].tolist() == ["1 (25.0 %)", "3 (75.0 %)"]
+    assert take_census(FLAGGED, Selection(keep=["too_small", "repeated"])).frames["kept"].sum() == 5
+    with pytest.raises(InputError, match="Did you mean 'shattered'"):
+        take_census(FLAGGED, Selection(keep=["shatered"]))
+
+
+def test_a_particle_that_touches_the_border_counts_but_has_no_size():
+    census = take_census(FLAGGED, Selection())
+    column = habit_table(census.frames.query("kept"), census).set_index("Habit").loc["column"]
+    assert (column["Count"], column["Median size, µm"]) == (3, 350)
+    charts = {chart.title: chart for chart in habit_charts(views_of(census.frames)[0][0], census, "")}
+    for title in ("Distribution of size", "Distribution of aspect ratio"):
+        assert charts[title].numbers["column"].sum() == 2
+        assert "1 that touch the border" in charts[title].caption
+    assert charts["Habit against time"].numbers["Count"].sum() == 4
+
+
+def test_intervals_hold_the_true_shares_of_a_model_that_confuses_habits():
+    rng, truth = np.random.default_rng(0), np.array([0.6, 0.1, 0.3])
+    joint = (truth[:, None] * [[0.75, 0.2, 0.05], [0.1, 0.9, 0], [0.05, 0, 0.95]]).ravel()
+    held = {True: [], False: []}
+    for _ in range(200):
+        tested = {"classes": list("abc"), "confusion": rng.multinomial(150, joint).reshape(3, 3)}
+        given = rng.multinomial(5000, joint).reshape(3, 3).sum(axis=0)[:, None]
+        for known in held:
+            low, high = confusion_among("abc", tested if known else None).intervals(given)
+            held[known].append((low[:, 0] <= truth) & (truth <= high[:, 0]))
+    assert np.mean(held[True], axis=0).min() >= 0.93
+    assert np.mean(held[False], axis=0)[:2].max() == 0
+    assert np.ptp(confusion_among("abc", tested).intervals(given), axis=0).max() < 0.3
+
+
+def test_a_habit_with_no_test_frames_could_be_anything():
+    confusion = confusion_among("abc", {"classes": ["b", "a"], "confusion": [[90, 0], [0, 80]]})
+    low, _ = confusion.intervals(np.array([[4000], [4000], [2000]]))
+    assert (confusion.tested(0, 0), low[2, 0]) == (["c"], 0)
+    assert low[0, 0] > 0.25
 
 
 def test_shares_against_temperature_have_wilson_intervals():

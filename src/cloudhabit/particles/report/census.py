@@ -1,16 +1,18 @@
-"""Which frames the statistics count, and the tables that say so."""
+"""Which frames the statistics count, and why each of the others is left out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cloudhabit.core.statistics import wilson_interval
 from cloudhabit.errors import InputError, nearest
+from cloudhabit.particles.columns import ARTEFACT_FLAGS, MAX_CUTOFF, has_flag
 from cloudhabit.particles.probes.known import DEFAULT_PROBE
 from cloudhabit.particles.probes.probe import Probe
-from cloudhabit.particles.rows import MAX_CUTOFF
+from cloudhabit.particles.report.confusion import Confusion, confusion_among
 
 UNCLASSIFIED = "all_particles"
 NO_CAMPAIGN = "(no campaign)"
@@ -32,21 +34,30 @@ NUMBERS = (
 
 @dataclass(frozen=True)
 class Selection:
-    """By default, the ice statistics of Przybylo et al. (2022)."""
+    """By default, the ice statistics of Przybylo et al. (2022), less the artefacts."""
 
     include: Sequence[str] = ()  # classes to count although they are not ice
     max_cutoff: float = MAX_CUTOFF
     campaign: str | None = None
+    keep: Sequence[str] = ()  # of ARTEFACT_FLAGS, those whose frames count all the same
 
 
 @dataclass(frozen=True)
 class Census:
-    frames: pd.DataFrame  # TEXTS, NUMBERS, time and kept; `habit` is empty for what is not from the probe
+    # TEXTS, NUMBERS and time. `habit` is empty for what is not from the probe, `cut` names the first of
+    # the cuts that a frame fails, and `kept` marks those that count.
+    frames: pd.DataFrame
     classes: tuple[str, ...]
     left_out: tuple[str, ...]
     max_cutoff: float
+    artefacts: tuple[str, ...]  # the flags that are left out
     in_utc: bool
     probe: Probe
+    real_test: dict[str, Any] | None  # as the provenance has it
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        return confusion_among(self.counted, self.real_test)
 
     @property
     def counted(self) -> list[str]:
@@ -64,7 +75,8 @@ class Census:
     @property
     def rule(self) -> str:
         classes = "".join(f"{plural(name)}, " for name in self.left_out)
-        return f"{classes}frames with no particle, and a cutoff of {100 * self.max_cutoff:g} % or more"
+        flags = f", and frames flagged {' or '.join(self.artefacts)}" if self.artefacts else ""
+        return f"{classes}frames with no particle, a cutoff of {100 * self.max_cutoff:g} % or more{flags}"
 
 
 def spoken(name: str) -> str:
@@ -75,7 +87,12 @@ def plural(name: str) -> str:
     return spoken(name).removesuffix("s") + "s"
 
 
-def take_census(table: pd.DataFrame, selection: Selection, probe: Probe = DEFAULT_PROBE) -> Census:
+def take_census(
+    table: pd.DataFrame,
+    selection: Selection,
+    probe: Probe = DEFAULT_PROBE,
+    real_test: dict[str, Any] | None = None,
+) -> Census:
     frames = _needed_columns(table)
     if selection.campaign is not None:
         if selection.campaign not in (known := frames["campaign"].unique()):
@@ -85,13 +102,38 @@ def take_census(table: pd.DataFrame, selection: Selection, probe: Probe = DEFAUL
         frames = frames[frames["campaign"] == selection.campaign]
     classes = _classes(table)
     habits = frames["habit"] if "habit" in table else pd.Series(UNCLASSIFIED, frames.index)
-    foreign = frames["flag"].str.contains(probe.foreign_flag, regex=False, na=False)
+    # Tables of format 1 give such a picture a habit.
+    foreign = has_flag(frames["flag"], [probe.foreign_flag])
     frames = frames.assign(habit=pd.Categorical(habits.mask(foreign), classes))
     included = [_class(name, classes, probe) for name in selection.include]
     left_out = tuple(name for name in classes if not probe.is_ice(name) and name not in included)
-    kept = _eligible(frames, left_out) & (frames["cutoff"] < selection.max_cutoff)
+    artefacts = _artefacts(selection.keep)
+    cuts = _cuts(frames, selection.max_cutoff, artefacts)
+    kept = frames["habit"].notna() & ~frames["habit"].isin(left_out) & cuts.isna()
     in_utc = "time" in table and table["time"].dt.tz is not None
-    return Census(frames.assign(kept=kept), classes, left_out, selection.max_cutoff, in_utc, probe)
+    frames = frames.assign(cut=cuts, kept=kept)
+    return Census(frames, classes, left_out, selection.max_cutoff, artefacts, in_utc, probe, real_test)
+
+
+def _artefacts(keep: Sequence[str]) -> tuple[str, ...]:
+    for flag in keep:
+        if flag not in ARTEFACT_FLAGS:
+            raise InputError(f"No frames are left out for the flag '{flag}'. {nearest(flag, ARTEFACT_FLAGS)}")
+    return tuple(flag for flag in ARTEFACT_FLAGS if flag not in keep)
+
+
+def _cuts(frames: pd.DataFrame, max_cutoff: float, artefacts: Sequence[str]) -> pd.Categorical:
+    cuts = {
+        "No particle": frames["cutoff"].isna(),
+        f"Cutoff ≥ {100 * max_cutoff:g} %": frames["cutoff"] >= max_cutoff,
+        **{spoken(flag).capitalize(): has_flag(frames["flag"], [flag]) for flag in artefacts},
+    }
+    return pd.Categorical.from_codes(np.select(list(cuts.values()), range(len(cuts)), -1), list(cuts))
+
+
+def whole(frames: pd.DataFrame) -> pd.DataFrame:
+    """Those that lie clear of the border. The size of any other is only a lower bound."""
+    return frames[frames["cutoff"] == 0]
 
 
 def _needed_columns(table: pd.DataFrame) -> pd.DataFrame:
@@ -122,60 +164,3 @@ def _class(name: str, classes: Sequence[str], probe: Probe) -> str:
     if (found := probe.class_named(name, classes)) is None:
         raise InputError(f"The table has no class '{name}'. {nearest(name, classes)}")
     return found
-
-
-def _eligible(frames: pd.DataFrame, left_out: Sequence[str]) -> pd.Series:
-    return frames["habit"].notna() & ~frames["habit"].isin(left_out)
-
-
-def campaign_table(census: Census) -> pd.DataFrame:
-    """The paper's Table 4. As there, the share that is cut off is of what the columns before it leave."""
-    frames = census.frames
-    eligible = _eligible(frames, census.left_out)
-    unusual = {"No habit": frames["habit"].isna(), "No particle": eligible & frames["cutoff"].isna()}
-    reasons = {plural(name).capitalize(): frames["habit"] == name for name in census.left_out}
-    reasons |= {heading: holds for heading, holds in unusual.items() if holds.any()}
-    marks = reasons | {
-        "all": True,
-        "kept": frames["kept"],
-        "cut": eligible & (frames["cutoff"] >= census.max_cutoff),
-    }
-    counts = pd.DataFrame(marks).groupby(frames["campaign"]).sum()
-    if len(counts) > 1:
-        counts = pd.concat([counts, counts.sum().to_frame("Total").T])
-    columns = {
-        "Campaign": counts.index,
-        "Frames": counts["all"],
-        **{heading: _with_share(counts[heading], counts["all"]) for heading in reasons},
-        f"Cutoff ≥ {100 * census.max_cutoff:g} %": _with_share(counts["cut"], counts["cut"] + counts["kept"]),
-        f"{census.noun.capitalize()} counted": _with_share(counts["kept"], counts["all"]),
-    }
-    return pd.DataFrame({heading: list(cells) for heading, cells in columns.items()})
-
-
-def _with_share(counts: pd.Series, totals: pd.Series) -> list[str]:
-    return [f"{k:,} ({100 * k / n:.1f} %)" if n else "0" for k, n in zip(counts, totals, strict=True)]
-
-
-def habit_table(kept: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
-    groups = kept.groupby("habit", observed=False)
-    counts = groups.size()[classes].to_numpy()
-    medians = groups[["d_max_um", "aspect_ratio", "confidence"]].median().loc[classes]
-    table = pd.DataFrame(
-        {
-            "Habit": [spoken(name) for name in classes],
-            "Count": counts,
-            "Share, % (95 % interval)": share_cells(counts, np.full(len(counts), len(kept))),
-            "Median size, µm": medians["d_max_um"].round().to_numpy(),
-            "Median aspect ratio": medians["aspect_ratio"]
-            .map("{:.2f}".format, na_action="ignore")
-            .to_numpy(),
-            "Median confidence": medians["confidence"].map("{:.2f}".format, na_action="ignore").to_numpy(),
-        }
-    )
-    return table.dropna(axis="columns", how="all")
-
-
-def share_cells(counts: np.ndarray, totals: np.ndarray) -> list[str]:
-    cells = zip(counts / totals, *wilson_interval(counts, totals), strict=True)
-    return [f"{100 * share:.1f} ({100 * low:.1f}–{100 * high:.1f})" for share, low, high in cells]

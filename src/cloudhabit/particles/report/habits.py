@@ -14,10 +14,9 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from cloudhabit.core.figures import GREY, GRID, INK, class_colours, tidy
-from cloudhabit.core.statistics import wilson_interval
 from cloudhabit.particles.report.bins import Bins, even_bins, ratio_bins, size_bins, time_bins
 from cloudhabit.particles.report.canvas import Chart, canvas, drawable
-from cloudhabit.particles.report.census import Census, share_cells, spoken
+from cloudhabit.particles.report.census import Census, spoken, whole
 from cloudhabit.particles.report.views import View
 
 FEW = 10
@@ -31,9 +30,10 @@ class ChartAxis:
     name: str
     unit: str
     bins: Callable[[np.ndarray], Bins]
+    of_outline: bool = False  # so it is unknown for a particle that touches the border
 
 
-SIZE = ChartAxis("d_max_um", "size", "maximum dimension, µm", size_bins)
+SIZE = ChartAxis("d_max_um", "size", "maximum dimension, µm", size_bins, of_outline=True)
 AGAINST = (
     ChartAxis("air_temperature_c", "temperature", "°C", partial(even_bins, finest=1)),
     ChartAxis("pressure_altitude_m", "pressure altitude", "m", partial(even_bins, finest=100)),
@@ -41,7 +41,7 @@ AGAINST = (
     SIZE,
     ChartAxis("time", "time", "", time_bins),
 )
-DISTRIBUTED = (SIZE, ChartAxis("aspect_ratio", "aspect ratio", "width / length", ratio_bins))
+DISTRIBUTED = (SIZE, ChartAxis("aspect_ratio", "aspect ratio", "width / length", ratio_bins, of_outline=True))
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,14 @@ class Tally:
     bins: Bins
     counts: np.ndarray  # counted class × bin
     lacking: int  # particles with no value
+    touching: int  # the border
 
     @property
     def remarks(self) -> str:
         breaks = " Dashed lines mark skipped time without particles." if self.bins.breaks else ""
-        return breaks + (
-            f" Not shown: {self.lacking:,} with no {self.quantity.name}." if self.lacking else ""
-        )
+        unseen = {f"with no {self.quantity.name}": self.lacking, "that touch the border": self.touching}
+        listed = " and ".join(f"{count:,} {why}" for why, count in unseen.items() if count)
+        return breaks + (f" Not shown: {listed}." if listed else "")
 
 
 def habit_charts(view: View, census: Census, footer: str) -> Iterator[Chart]:
@@ -66,19 +67,24 @@ def habit_charts(view: View, census: Census, footer: str) -> Iterator[Chart]:
     for draw, quantities in ((_shares, AGAINST), (_distributions, DISTRIBUTED)):
         for quantity in quantities:
             repeats = quantity is SIZE and draw is _shares and not census.classified
-            if kept[quantity.column].notna().any() and not repeats:
+            if _measured(kept, quantity)[quantity.column].notna().any() and not repeats:
                 yield draw(tally(kept, quantity, census), census, view.name, footer)
 
 
+def _measured(kept: pd.DataFrame, quantity: ChartAxis) -> pd.DataFrame:
+    return (whole(kept) if quantity.of_outline else kept)[["habit", quantity.column]]
+
+
 def tally(kept: pd.DataFrame, quantity: ChartAxis, census: Census) -> Tally:
-    known = kept[["habit", quantity.column]].dropna()
+    measured = _measured(kept, quantity)
+    known = measured.dropna()
     bins = quantity.bins(known[quantity.column].to_numpy())
     shape = len(census.counted), len(bins.labels)
     classes = known["habit"].cat.set_categories(census.counted).cat.codes.to_numpy(int)
     counts = np.bincount(classes * shape[1] + bins.of_value, minlength=shape[0] * shape[1]).reshape(shape)
     unit = quantity.unit or f"{'UTC' if census.in_utc else 'probe clock, zone unknown'}; bins of {bins.width}"
     label = f"{quantity.name[0].upper()}{quantity.name[1:]} ({unit})"
-    return Tally(quantity, label, bins, counts, len(kept) - len(known))
+    return Tally(quantity, label, bins, counts, len(measured) - len(known), len(kept) - len(measured))
 
 
 def _shares(tally: Tally, census: Census, scope: str, footer: str) -> Chart:
@@ -87,7 +93,7 @@ def _shares(tally: Tally, census: Census, scope: str, footer: str) -> Chart:
     heading = f"{scope}: {'shares' if classes else 'counts'} of {totals.sum():,} {census.noun}"
     figure, rows = _rows([*map(spoken, classes), "count"], tally, heading, footer)
     held = np.flatnonzero(totals)
-    lows, highs = wilson_interval(tally.counts[:, held], totals[held])
+    lows, highs = census.confusion.intervals(tally.counts[:, held])
     top = min(100, 20 * np.ceil(5 * highs.max()))
     colours = class_colours(census.classes)
     for axes, name, counts, low, high in zip(rows, classes, tally.counts, lows, highs, strict=False):
@@ -102,8 +108,8 @@ def _shares(tally: Tally, census: Census, scope: str, footer: str) -> Chart:
         axes.set_yticks([0, top / 2, top], ["0", "", f"{top:g} %"])
     _count_bars(rows[-1], totals, GREY)
     numbers = {tally.label: np.array(tally.bins.labels)[held], "Count": totals[held]}
-    for name, counts in zip(classes, tally.counts, strict=False):
-        numbers[f"{spoken(name)}, %"] = share_cells(counts[held], totals[held])
+    for name, cells in zip(classes, census.confusion.cells(tally.counts[:, held]), strict=False):
+        numbers[f"{spoken(name)}, %"] = cells
     subject = "Habit" if classes else "Count"
     caption = (
         f"Lines are 95 % intervals, and pale bars rest on fewer than {FEW} particles." if classes else ""

@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 
 from cloudhabit.particles.columns import FLAGS
-from cloudhabit.particles.report.census import Census
+from cloudhabit.particles.report.census import Census, spoken
+from cloudhabit.particles.report.confusion import MIN_TESTED
 
 MAX_LISTED = 200
 MAX_WARNINGS_AT_TOP = 6
@@ -21,12 +22,42 @@ def model_names(census: Census, provenance: dict[str, Any]) -> str:
     return f"{names} ({SIMULATED})" if simulated else names
 
 
+def real_test(rows: pd.DataFrame, provenance: dict[str, Any]) -> dict[str, Any] | None:
+    """The model's confusion on real test frames, unless another model gave some of the rows."""
+    model = provenance.get("model") or {}
+    return model.get("real_test") if "model" in rows and rows["model"].eq(model.get("name")).all() else None
+
+
+def intervals(census: Census) -> list[str]:
+    """What the intervals cover, and where they rest on little."""
+    confusion = census.confusion
+    if confusion.counts is None:
+        return [
+            "The intervals leave out the model's mistakes, so they are too narrow: "
+            "the table holds no record of how it does on real test frames."
+        ]
+    texts = [
+        "The 95 % intervals cover the chance of the count, and the model's confusion "
+        f"between these habits on {confusion.counts.sum():,} real test frames."
+    ]
+    if untested := confusion.tested(0, 0):
+        texts.append(f"No real test data, so the share is unchecked: {', '.join(map(spoken, untested))}.")
+    if few := confusion.tested(1, MIN_TESTED - 1):
+        texts.append(f"Fewer than {MIN_TESTED} real test frames: {', '.join(map(spoken, few))}.")
+    return texts
+
+
 def alerts(census: Census, provenance: dict[str, Any]) -> list[str]:
     """What a reader must know before the first figure."""
     texts = list(provenance.get("warnings", []))[:MAX_WARNINGS_AT_TOP]
     if SIMULATED in model_names(census, provenance):
         texts.insert(
             0, f"The model was {SIMULATED}. Check its habits against the gallery before you use them."
+        )
+    if provenance.get("format_version") == 1:
+        texts.append(
+            "An earlier release wrote this table. It flags no shattering, repeats or particles that are too "
+            "small, so they are counted, and its outlines can miss pale and clear ice. Make it anew."
         )
     if errors := provenance.get("errors"):
         texts.append(f"Files skipped: {len(errors):,}. They are listed under “Skipped and doubtful”.")

@@ -11,14 +11,15 @@ from cloudhabit.errors import InputError
 from cloudhabit.particles.probes.known import probe_of
 from cloudhabit.particles.report import provenance as making_of
 from cloudhabit.particles.report.canvas import Chart
-from cloudhabit.particles.report.census import Census, Selection, campaign_table, habit_table, take_census
+from cloudhabit.particles.report.census import Census, Selection, take_census
+from cloudhabit.particles.report.counts import campaign_table, cuts_table, habit_table
 from cloudhabit.particles.report.gallery import gallery
 from cloudhabit.particles.report.habits import habit_charts
 from cloudhabit.particles.report.track import track_chart
 from cloudhabit.particles.report.views import View, views_of
 from cloudhabit.particles.tables.reading import read_table
 
-AS_IN_THE_PAPER = Selection()
+DEFAULT_SELECTION = Selection()
 MAX_NAME = 60
 ABSENT = {
     "time": "No frame has a time, so nothing is drawn against time.",
@@ -28,13 +29,13 @@ ABSENT = {
 
 
 def write_report(
-    table: Path, output: Path, figures: Path | None = None, selection: Selection = AS_IN_THE_PAPER
+    table: Path, output: Path, figures: Path | None = None, selection: Selection = DEFAULT_SELECTION
 ) -> None:
     """With `figures`, every figure is also saved in that folder as PNG and SVG."""
     rows, provenance = read_table(table)
     if rows.empty:
         raise InputError(f"{table} has no rows")
-    census = take_census(rows, selection, probe_of(provenance))
+    census = take_census(rows, selection, probe_of(provenance), making_of.real_test(rows, provenance))
     del rows  # the census holds the few columns that are needed
     footer = f"Habits by {making_of.model_names(census, provenance)}" if census.classified else ""
     views, remark = views_of(census.frames)
@@ -51,6 +52,7 @@ def write_report(
         tiles=_tiles(census),
         campaigns=campaign_table(census),
         remark=remark,
+        intervals=making_of.intervals(census),
         views=[_view(number, view, census, footer, figures) for number, view in enumerate(views)],
         gallery=_drawn(examples, figures),
         lost=lost,
@@ -78,7 +80,8 @@ def _view(number: int, view: View, census: Census, footer: str, figures: Path | 
     )  # numbered, since two names can have one slug
     return {
         "name": view.name,
-        "habits": None if kept.empty else habit_table(kept, census.counted),
+        "habits": None if kept.empty else habit_table(kept, census),
+        "cuts": cuts_table(view.frames, census),
         "absent": [text for column, text in ABSENT.items() if view.frames[column].isna().all()],
         "charts": _drawn(charts, figures, prefix),
     }
