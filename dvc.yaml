@@ -6,6 +6,7 @@ stages:
       - data/campaigns
       - stages/extract.py
       - src/cloudhabit/core
+      - src/cloudhabit/models
       - src/cloudhabit/particles
       - src/cloudhabit/pipeline/campaigns.py
     params: [extract]
@@ -79,21 +80,6 @@ stages:
     params: [recipe, "profiles.${profile}.train", "profiles.${profile}.budgets.${item.network}"]
     outs: ["build/habit/runs/${item.network}"]
 
-  bundle:
-    desc: Export the network that is to be released
-    cmd: python stages/bundle.py habit network
-    deps:
-      - build/habit/dataset.parquet
-      - build/habit/runs/${release.network}
-      - stages/bundle.py
-      - src/cloudhabit/ml
-      - src/cloudhabit/models
-      - src/cloudhabit/particles/instrument.py
-      - src/cloudhabit/particles/preprocessing.py
-      - src/cloudhabit/pipeline/training.py
-    params: [release]
-    outs: [build/habit/bundles/network]
-
   teach:
     desc: Train the teacher, and keep its answers
     cmd: python stages/teach.py habit
@@ -137,6 +123,51 @@ stages:
       - src/cloudhabit/pipeline/training.py
     params: [recipe, "profiles.${profile}.student", "profiles.${profile}.distil"]
     outs: [build/habit/runs/student]
+
+  distil_network:
+    desc: Train the released network on them too, if the profile says so
+    cmd: python stages/distil.py habit network_student
+    deps:
+      - build/habit/dataset.parquet
+      - build/habit/foreign.parquet
+      - build/habit/runs/teacher
+      - build/habit/unlabelled.parquet
+      - stages/distil.py
+      - src/cloudhabit/ml/data
+      - src/cloudhabit/ml/metrics.py
+      - src/cloudhabit/ml/networks
+      - src/cloudhabit/ml/recipe.py
+      - src/cloudhabit/ml/training
+      - src/cloudhabit/mlops/params.py
+      - src/cloudhabit/models
+      - src/cloudhabit/particles/instrument.py
+      - src/cloudhabit/particles/preprocessing.py
+      - src/cloudhabit/particles/training/augmentation.py
+      - src/cloudhabit/pipeline/training.py
+    params:
+      - recipe
+      - release.network
+      - profiles.${profile}.train
+      - profiles.${profile}.budgets.${release.network}
+      - profiles.${profile}.network_student
+      - profiles.${profile}.distil
+    outs: [build/habit/runs/network_student]
+
+  bundle:
+    desc: Export the network that is to be released
+    cmd: python stages/bundle.py habit network
+    deps:
+      - build/habit/dataset.parquet
+      - build/habit/runs/${release.network}
+      - build/habit/runs/network_student
+      - stages/bundle.py
+      - src/cloudhabit/ml
+      - src/cloudhabit/models
+      - src/cloudhabit/particles/instrument.py
+      - src/cloudhabit/particles/preprocessing.py
+      - src/cloudhabit/pipeline/training.py
+    params: [release]
+    outs: [build/habit/bundles/network]
 
   bundle_fast:
     desc: Export the fast model

@@ -1,7 +1,7 @@
 instrument: cpi
 format_version: 2
 
-# quick: a smoke test, in minutes. standard: makes the bundled model. paper: the paper's protocol, for a GPU.
+# quick: a smoke test, in minutes. standard: makes the bundled models. paper: the paper's protocol, for a GPU.
 profile: quick
 
 networks: [alexnet, vgg16, vgg19, resnet18, resnet34, resnet152, densenet169, densenet201, efficientnet_b0]
@@ -73,6 +73,7 @@ profiles:
       learning_rate: 0.004
       schedule: cosine
       real_weight: 3
+    network_student: null
     distil: {teacher_share: 0.3, unlabelled_share: 0.03, foreign_share: 0.03}
     gate: {min_macro_f1: 0.6, min_recall: 0.25, min_support: 5}
     classify_with: network
@@ -84,8 +85,8 @@ profiles:
 
   standard:
     smoke_test: false
-    simulate: {seed: 0, per_class: 6000, held_out: 40, foreign: 3000}
-    max_unlabelled: 20000
+    simulate: {seed: 0, per_class: 2800, held_out: 40, foreign: 6000}
+    max_unlabelled: 2500
     train: {image_size: 96, width: 0.25, pooled_head: true, epochs: 10, samples_per_epoch: 12800, real_weight: 10}
     budgets:
       alexnet: {}
@@ -98,32 +99,39 @@ profiles:
       densenet201: {}
       efficientnet_b0: {}
     teacher:
-      network: convnext_pico
-      pretrained: timm/convnext_pico.d1_in1k
-      image_size: 96
-      epochs: 4
-      samples_per_epoch: 12000
-      batch_size: 32
-      optimizer: adamw
-      learning_rate: 0.0003
-      weight_decay: 0.05
-      schedule: cosine
-      augment: full
-      label_smoothing: 0.05
-      real_weight: 16
+      network: ensemble
+      frozen: true
+      pretrained: timm/vit_small_patch14_dinov2.lvd142m
+      preprocessing: align_particle
+      image_size: 140
+      ensemble:
+        - {pretrained: timm/convnext_tiny.fb_in22k_ft_in1k, preprocessing: stretch_and_orient, image_size: 128}
+      real_weight: 3
     student:
-      network: fast
+      network: fast_deep
+      preprocessing: align_particle
       image_size: 96
       small_size: 32
-      epochs: 10
-      samples_per_epoch: 70000
+      epochs: 20
+      samples_per_epoch: 100000
       optimizer: muon
-      learning_rate: 0.005
+      learning_rate: 0.004
       weight_decay: 0.05
       schedule: cosine
       augment: full
       real_weight: 8
-    distil: {teacher_share: 0.6, unlabelled_share: 0.25, views: 24000, foreign_share: 0.03}
+    network_student:
+      preprocessing: align_particle
+      head_width: 2048
+      epochs: 20
+      samples_per_epoch: 50000
+      optimizer: muon
+      learning_rate: 0.004
+      weight_decay: 0.05
+      schedule: cosine
+      augment: full
+      real_weight: 8
+    distil: {teacher_share: 0.4, unlabelled_share: 0.38, views: 36000, foreign_share: 0.03, hints: 128, hint_weight: 2}
     gate: {min_macro_f1: 0.6, min_recall: 0.4, min_support: 10}
     classify_with: fast
     experiments:
@@ -158,6 +166,7 @@ profiles:
       weight_decay: 0.05
       schedule: cosine
       augment: full
+    network_student: null
     distil: {teacher_share: 0.5, unlabelled_share: 0.2, foreign_share: 0.03}
     gate: {min_macro_f1: 0.6, min_recall: 0.4, min_support: 10}
     classify_with: network

@@ -23,6 +23,10 @@ from cloudhabit.models.preprocessing import stretch_square
 from cloudhabit.particles.experiments import trials
 from cloudhabit.particles.experiments.saliency import explain
 from cloudhabit.particles.instrument import HABIT
+from cloudhabit.particles.outline import find_outlines
+from cloudhabit.particles.probes.cpi.outline_training import RECIPE as OUTLINE_RECIPE
+from cloudhabit.particles.probes.cpi.outline_training import train_outline_model
+from cloudhabit.particles.probes.cpi.simulation import silhouettes
 from cloudhabit.particles.probes.cpi.simulation.sets import FOREIGN, simulate_set
 from cloudhabit.sky.instrument import SKY_TYPE
 from cloudhabit.sky.sky_types import SKY_TYPES, type_in_mask, with_sky_area
@@ -46,6 +50,26 @@ def trained(dataset):
 def test_every_network_runs_narrowed(network):
     built = build(GreyRecipe(network=network, width=0.125, pooled_head=True), HABIT, 5)
     assert built(torch.zeros(2, 1, 64, 64, dtype=torch.uint8)).shape == (2, 5)
+
+
+def test_a_pooled_vgg16_can_keep_its_sixteen_layers():
+    built = build(GreyRecipe(network="vgg16", width=0.25, pooled_head=True, head_width=2048), HABIT, 9)
+    shapes = [tuple(each.shape) for each in built.parameters() if each.ndim > 1]
+    assert (len(shapes), shapes[-3:]) == (16, [(512, 128), (512, 512), (9, 512)])
+
+
+@pytest.mark.parametrize("name", ["convnext_atto", "vit_tiny_patch16_224"])
+def test_a_frozen_teacher_takes_either_kind_of_network(name, dataset):
+    network = build(GreyRecipe(network="any", pretrained=name, image_size=64), HABIT, 0, download=False)
+    wholes = np.array([whole for whole, _ in frozen.embed(network.eval(), dataset.images[:3])])
+    assert (len(wholes), len(np.unique(wholes, axis=0))) == (3, 3)
+
+
+def test_the_outline_network_is_trained_and_exported(tmp_path):
+    train_outline_model(tmp_path, 60, OUTLINE_RECIPE.changed({"epochs": 1, "samples_per_epoch": 1600}))
+    photos = [silhouettes.shaded(np.random.default_rng([3, number])) for number in range(9)]
+    outlines = find_outlines([photo.levels for photo in photos], [0] * 9, tmp_path)
+    assert np.median(list(map(silhouettes.overlap, outlines, photos))) > 0.9
 
 
 def test_at_full_width_a_network_is_torchvisions_but_for_its_grey_input():
@@ -159,13 +183,17 @@ def test_a_frozen_teachers_student_learns_its_features_and_drops_them(dataset, m
     monkeypatch.setattr(
         frozen, "embed", lambda _, images: ((stretch_square(each, 8).ravel(), None) for each in images)
     )
-    teacher = fit(dataset, RECIPE.model_copy(update={"frozen": True}), HABIT)
+    monkeypatch.setattr(frozen, "MAX_SIMULATED", 100)
+    teacher = fit(dataset, RECIPE.changed({"frozen": True, "ensemble": [{"image_size": 48}]}), HABIT)
     pictures, mix = (
         Pictures(dataset, dataset.split("gate").images, []),
         Distillation(teacher_share=1, hints=4),
     )
     answers, test = ask(teacher, 1, pictures, mix), dataset.split("test")
-    assert answers.features.shape == (120 + 30, 64)
+    assert answers.features.shape == (120 + 30, 2 * 64)
+    np.testing.assert_allclose(
+        answers.features[:120], teacher.features(dataset.split("train").images), atol=1e-5
+    )
     logits = distil(answers, pictures, mix, RECIPE, HABIT).logits(test.images)
     assert (logits.shape[1], np.mean(logits.argmax(axis=1) == test.targets) > 0.85) == (2, True)
 

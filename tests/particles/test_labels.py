@@ -42,6 +42,19 @@ def test_class_names(name, habit):
     assert CPI.class_named(name, HABITS) == habit
 
 
+@pytest.mark.parametrize(
+    ("habit", "votes", "shares"),
+    [
+        ("rimed", "rimed; Aggs;rimed;rimed", {"rimed": 0.75, "aggregate": 0.25}),
+        ("rimed", "", {"rimed": 1}),
+        ("plate", "rimed;rimed;plate", {"plate": 1}),  # a correction overrules the votes
+    ],
+)
+def test_several_labels_of_a_frame_are_learnt_as_shares(habit, votes, shares, tmp_path, index):
+    (tmp_path / "a.csv").write_text(f"particle_id,habit,votes\n{index.index[0]},{habit},{votes}\n")
+    assert labelled(tmp_path, index).vote_shares[0].tolist() == [shares.get(name, 0) for name in HABITS]
+
+
 def test_class_folders_keep_flips_and_crops_of_one_sheet_together(tmp_path, index):
     names = [
         "aggs/a.png",

@@ -25,7 +25,9 @@ class Recipe(Settings):
     every_stage: bool = False  # gives a pretrained network a head on all its stages, not just the last
     width: float = Field(default=1.0, gt=0, le=4)  # scales every layer's channels
     pooled_head: bool = False  # one linear layer in place of AlexNet's and VGG's three large ones
-    frozen: bool = False  # for a teacher: fits only a kernel ridge on a pretrained transformer's features
+    head_width: int = Field(default=0, ge=0)  # of two more dense layers in a pooled head, before `width`
+    frozen: bool = False  # for a teacher: fits only a kernel ridge on a pretrained network's features
+    ensemble: list[dict[str, Any]] = []  # more networks for a frozen teacher, each as changes to this recipe
     preprocessing: str  # one of the task's
     image_size: int = Field(default=224, ge=32, le=1024)
     small_size: int | None = Field(default=None, ge=32, le=1024)  # the input size for pictures that fit in it
@@ -47,6 +49,10 @@ class Recipe(Settings):
     int8: bool = True  # whether its bundle gets an 8-bit form
     max_validation: int | None = Field(default=None, ge=1)  # scores this many pictures at most
 
+    @property
+    def members(self) -> list["Recipe"]:
+        return [self, *map(self.changed, self.ensemble)]
+
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
         return Recipe.model_validate(self.model_dump() | dict(changes))
 
@@ -54,7 +60,7 @@ class Recipe(Settings):
 class Distillation(Settings):
     teacher_share: float = Field(default=0.5, ge=0, le=1)  # of a labelled picture's target
     unlabelled_share: float = Field(default=0.1, ge=0, le=0.6)  # of the pictures drawn
-    # Turned and cropped copies of real pictures, added to the unlabelled ones.
+    # Turned, cropped, bent and blurred copies of real pictures, added to the unlabelled ones.
     views: int = Field(default=0, ge=0)
     foreign_share: float = Field(default=0.03, ge=0, le=0.3)
     # Principal components of a frozen teacher's features, which the student learns too.

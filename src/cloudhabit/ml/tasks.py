@@ -13,6 +13,7 @@ from cloudhabit.models.preprocessing import Preprocessor
 from cloudhabit.models.runtime import Model, load_model
 
 if TYPE_CHECKING:
+    import numpy as np
     import pyarrow as pa
 
     from cloudhabit.core.run_report import TableRun
@@ -30,6 +31,7 @@ class Task:
     name: str  # as cards give it
     paths: TaskPaths
     bundled: Path | None = None  # the model that answers when none is named
+    named_models: Mapping[str, Path] = field(default_factory=dict)  # the bundled ones that `--model` can name
     preprocessors: Mapping[str, Preprocessor]  # the first is a recipe's default
     runs_on_gpu: bool = True
 
@@ -43,6 +45,8 @@ class Task:
     build_dataset: Callable[[Any, "Recipe"], "DatasetParts"]  # gets the released network's recipe
     networks: Mapping[str, Callable] = field(default_factory=dict)  # (channels, classes, width) to a module
     augmentations: Mapping[str, Callable] = field(default_factory=dict)  # (pictures, targets) to the same
+    # From a dataset and a model's probabilities, the pictures that its users' statistics would count.
+    counted: Callable[["Dataset", "np.ndarray"], "np.ndarray"] | None = None
     score_baselines: Callable[["Dataset"], dict[str, dict[str, "Scores"]]] | None = None
     # The scores and tables that its field expects, from the recipes by network.
     evaluate: Callable[[Any, Mapping[str, "Recipe"]], dict[str, Any]] | None = None

@@ -19,6 +19,7 @@ from cloudhabit.mlops.instruments import INSTRUMENTS, TASKS
 
 PARAMS = Path("params.yaml")
 FORMAT_VERSION = 2
+NETWORK_STUDENT = "network_student"
 TASK_KEYS = ("networks", "release", "recipe", "profiles")
 Changes = dict[str, Any]  # to a recipe
 _MAPPINGS = TypeAdapter(dict[str, dict[str, dict[str, Any]]])
@@ -41,6 +42,7 @@ class TrainingProfile(Settings):
     budgets: dict[str, Changes]  # for each network
     teacher: Changes | None = None
     student: Changes | None = None
+    network_student: Changes | None = None  # the released network once more, taught by the teacher
     distil: Distillation = Distillation()
     gate: Gate
     classify_with: Literal["network", "fast"] | None = None
@@ -68,10 +70,12 @@ class Params(Settings):
 
     @property
     def recipes(self) -> dict[str, Recipe]:
-        """By run: each network, then the `teacher` and the `student` if the profile has them."""
+        """By run: each network, then the `teacher` and its students if the profile has them."""
         chosen, shared = self.chosen, {"preprocessing": next(iter(self.task.preprocessors))} | self.recipe
         changes = {name: chosen.train | chosen.budgets[name] | {"network": name} for name in self.networks}
         helpers = {"teacher": chosen.teacher, "student": chosen.student}
+        if chosen.network_student is not None:
+            helpers[NETWORK_STUDENT] = changes[self.release.network] | chosen.network_student
         changes |= {name: own for name, own in helpers.items() if own is not None}
         return {name: Recipe.model_validate(shared | own) for name, own in changes.items()}
 
@@ -79,10 +83,11 @@ class Params(Settings):
     def releases(self) -> dict[str, Release]:
         """By bundle: the registered name and the run. With a student there are two, named apart."""
         name, network = self.release.name, self.release.network
+        run = network if self.chosen.network_student is None else NETWORK_STUDENT
         if self.chosen.student is None:
-            return {"network": self.release}
+            return {"network": Release(name=name, network=run)}
         return {
-            "network": Release(name=f"{name}-{network}", network=network),
+            "network": Release(name=f"{name}-{network}", network=run),
             "fast": Release(name=f"{name}-fast", network="student"),
         }
 
@@ -153,7 +158,10 @@ def _check_names(params: Params) -> None:
     if chosen.classify_with:
         _check_name(chosen.classify_with, params.releases, "released")
     for name, recipe in params.recipes.items():
-        check_recipe(recipe, task)
+        for member in recipe.members:
+            check_recipe(member, task)
+        if recipe.ensemble and not recipe.frozen:
+            raise InputError(f"{PARAMS}: {name} cannot have an ensemble; only a frozen teacher can")
         if recipe.frozen and (name != "teacher" or not recipe.pretrained):
             raise InputError(f"{PARAMS}: {name} cannot be frozen; only a pretrained teacher can")
     if chosen.distil.hints and chosen.teacher is not None and not params.recipes["teacher"].frozen:

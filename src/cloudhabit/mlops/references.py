@@ -22,8 +22,10 @@ def is_address(reference: str | os.PathLike | None) -> bool:
 
 @contextmanager
 def bundle_folder(reference: str | os.PathLike | None, task: Task = HABIT) -> Iterator[Path]:
-    """The folder named, a download of a registry address, or with no reference the task's bundled model."""
+    """The folder or the bundled model named, or a download of a registry address. None is the default."""
     if not is_address(reference):
+        if reference and not Path(reference).is_dir():
+            reference = task.named_models.get(str(reference), reference)
         if not (folder := reference or task.bundled):
             raise InputError(f"No model is bundled for the task {task.name}; name one")
         yield Path(folder)
@@ -45,7 +47,7 @@ def open_model(
 
 
 def load_on(device: Device, folder: Path, fp32: bool = False, task: Task = HABIT) -> Model:
-    """A GPU needs the bundle's safetensors weights. The bundled models have none, and no need of one."""
+    """A GPU needs the bundle's safetensors weights."""
     model = task.load(folder, fp32)
     if not task.runs_on_gpu:
         return model

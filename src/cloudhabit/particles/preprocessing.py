@@ -4,11 +4,58 @@ Stored models depend on these functions: give a changed one a new name.
 """
 
 from functools import cache
+from math import atan2, copysign, cos, sin, sqrt
 
 import cv2
 import numpy as np
 
 from cloudhabit.models.preprocessing import stretch_square
+
+PALE = 0.3  # of the way from Otsu's threshold to the background, which still counts as particle
+MIN_PIECE = 0.15  # of the largest piece's area
+MARGIN, MARGIN_PX = 1.06, 2.5
+
+
+def align_particle(image: np.ndarray, size: int) -> np.ndarray:
+    """Zoom to the circle around the particle, with its long axis on the diagonal and its heavier end fixed.
+
+    However a particle is turned, mirrored or framed, the input is thus nearly the same, and so is the
+    answer. Beyond the frame its border is drawn out, which shows where a particle goes on.
+    """
+    if (shrink := 1.25 * size / max(image.shape)) < 1:
+        sides = [max(1, round(side * shrink)) for side in image.shape[::-1]]
+        image = cv2.resize(image, sides, interpolation=cv2.INTER_AREA)
+    smooth = cv2.GaussianBlur(image, (3, 3), 0)
+    otsu, lit = cv2.threshold(smooth, 0, 1, cv2.THRESH_BINARY + cv2.THRESH_OTSU)
+    threshold = round(otsu + PALE * (cv2.mean(smooth, lit)[0] - otsu))
+    darkness = cv2.subtract(np.full_like(smooth, min(threshold + 1, 255)), smooth)
+    pieces, _ = cv2.findContours(darkness, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not pieces:
+        return stretch_square(image, size)
+    areas = [cv2.contourArea(piece) + 1 for piece in pieces]
+    least = MIN_PIECE * max(areas)
+    centre, radius = cv2.minEnclosingCircle(
+        np.concatenate([piece for piece, area in zip(pieces, areas, strict=True) if area > least])
+    )
+    step = (MARGIN * radius + MARGIN_PX) * sqrt(2) / size
+    (long_x, long_y), (short_x, short_y) = _axes(cv2.moments(darkness))
+    rows = [
+        [step * (along - across), step * (along + across), middle - step * along * (size - 1)]
+        for along, across, middle in ((long_x, short_x, centre[0]), (long_y, short_y, centre[1]))
+    ]
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, np.array(rows), (size, size), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _axes(moments: dict[str, float]) -> list[tuple[float, float]]:
+    """The long axis and the short one, each pointing the way that the mass is skewed."""
+    angle = atan2(2 * moments["mu11"], moments["mu20"] - moments["mu02"]) / 2
+    axes = []
+    for x, y in ((cos(angle), sin(angle)), (-sin(angle), cos(angle))):
+        skew = x**3 * moments["mu30"] + y**3 * moments["mu03"]
+        sign = copysign(1, skew + 3 * x * y * (x * moments["mu21"] + y * moments["mu12"]))
+        axes.append((sign * x, sign * y))
+    return axes
 
 
 def stretch_and_orient(image: np.ndarray, size: int) -> np.ndarray:

@@ -15,7 +15,7 @@ from cloudhabit.ml.training import distillation
 from cloudhabit.ml.training.loop import OnEpoch
 from cloudhabit.ml.training.runs import fit, save_run
 from cloudhabit.mlops import is_tracking
-from cloudhabit.mlops.params import Params, read_params
+from cloudhabit.mlops.params import NETWORK_STUDENT, Params, read_params
 
 
 def train(task: str, network: str) -> None:
@@ -33,7 +33,7 @@ def teach(task: str) -> None:
     params = read_params(task)
     folder = params.task.paths.run("teacher")
     if not (recipe := params.recipes.get("teacher")):
-        write_text(folder / "none.txt", "This profile has no teacher.\n")  # DVC keeps no empty folder
+        _leave_empty(params, "teacher")
         return
     pictures = _pictures(params)
     with _logged(params, "teacher", pictures.dataset) as on_epoch:
@@ -46,6 +46,9 @@ def teach(task: str) -> None:
 def distil(task: str, network: str = "student") -> None:
     """Train `network` on the labels and the teacher's answers. With no teacher it is `train`."""
     params = read_params(task)
+    if network == NETWORK_STUDENT and network not in params.recipes:
+        _leave_empty(params, network)
+        return
     if "teacher" not in params.recipes:
         train(task, network)
         return
@@ -77,6 +80,11 @@ def _logged(params: Params, name: str, dataset: Dataset) -> Iterator[OnEpoch | N
 
     with logged_training(params, name, dataset.describe()) as on_epoch:
         yield on_epoch
+
+
+def _leave_empty(params: Params, run: str) -> None:
+    """DVC keeps no empty folder."""
+    write_text(params.task.paths.run(run) / "none.txt", f"This profile has no {run}.\n")
 
 
 def _check_known(name: str, known: dict) -> None:

@@ -14,7 +14,20 @@ import pyarrow.parquet as pq
 from cloudhabit.core.files import replacing
 from cloudhabit.models.card import DataSummary, Origin
 
-COLUMNS = ("id", "label", "split", "group", "family", "origin", "labelled_by", "campaign", "source")
+# `votes` are all the labels that a picture was given, and `flag` is as in its table. Both are joined by `;`.
+COLUMNS = (
+    "id",
+    "label",
+    "votes",
+    "split",
+    "group",
+    "family",
+    "origin",
+    "labelled_by",
+    "campaign",
+    "source",
+    "flag",
+)
 # Fewer real pictures than this are too few to pick an epoch or a temperature by themselves.
 MIN_REAL_VALIDATION = 100
 
@@ -49,6 +62,17 @@ class Dataset:
     def targets(self) -> np.ndarray:
         """Each label's place among the classes, or -1."""
         return pd.Index(self.classes).get_indexer(self.rows["label"])
+
+    @property
+    def vote_shares(self) -> np.ndarray:
+        """What to learn for each picture. Votes count only if they bear its label out."""
+        shares = np.eye(len(self.classes))[self.targets]
+        for place in np.flatnonzero(self.rows["votes"] != ""):
+            votes = self.rows["votes"].iloc[place].split(";")
+            counts = np.array([votes.count(name) for name in self.classes])
+            if counts @ shares[place] == counts.max() > 0:
+                shares[place] = counts / counts.sum()
+        return shares
 
     def cases(self, answers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The true class, and the logits or probabilities, of each picture or of each cell with a truth.
@@ -106,6 +130,7 @@ class Dataset:
     def describe(self) -> DataSummary:
         """The whole set's hash, and where its training split came from."""
         digest = hashlib.sha256(self.rows[["id", "label", "split"]].to_csv(lineterminator="\n").encode())
+        digest.update("".join(self.rows["votes"]).encode())
         for image in self.images + self.masks:
             digest.update(image.tobytes())
         train = self.split("train")

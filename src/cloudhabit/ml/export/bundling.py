@@ -3,13 +3,13 @@
 import hashlib
 import io
 import logging
-import shutil
 import warnings
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.torch import load_file, save_file
 
 from cloudhabit.ml.data.datasets import Dataset
 from cloudhabit.ml.export.quantising import quantise
@@ -49,18 +49,31 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: Task, folder: Pat
     folder.mkdir(parents=True, exist_ok=True)
     (folder / ONNX_FILE).write_bytes(onnx)
     if is_network:
-        shutil.copyfile(run / WEIGHTS_FILE, folder / WEIGHTS_FILE)
+        _save_halved(run / WEIGHTS_FILE, folder / WEIGHTS_FILE)
     if is_network and record.recipe.int8:
         inputs = _training_inputs(dataset, feed, CALIBRATION_PICTURES)
         card = _add_int8(replace(model, card=card), inputs, dataset, folder)
     write_card(card, folder)
+    if task.counted:
+        test = dataset.for_scoring("test")
+        served = task.load(folder).probabilities(test.images)
+        if (counted := task.counted(test, served)).any():
+            scores = card.scores | {"test_counted": score(test.take(counted), served[counted])}
+            write_card(card := card.model_copy(update={"scores": scores}), folder)
     return card
+
+
+def _save_halved(source: Path, target: Path) -> None:
+    """A GPU works in float16 anyway. The norms' statistics could overflow it, and are few."""
+    save_file(
+        {name: each.half() if each.ndim > 1 else each for name, each in load_file(source).items()}, target
+    )
 
 
 def _export_network(run: Path, dataset: Dataset, task: Task) -> Export:
     network, _ = load_network(run, task)
     images = dataset.split("validation").sample(2 if dataset.masks else 32).images
-    return _to_onnx(network, dataset.images[:2]), images, _unrounded_logits(network, images)
+    return to_onnx(network, dataset.images[:2]), images, _unrounded_logits(network, images)
 
 
 def _saved_onnx(run: Path, dataset: Dataset) -> Export:
@@ -76,7 +89,7 @@ def _card(record: TrainingRecord, name: str, task: Task, onnx: bytes, input_rang
         task=task.name,
         classes=record.classes,
         can_decline=record.outputs > len(record.classes),
-        network=recipe.model_dump(exclude={"frozen"}) | {"parameters": record.parameters},
+        network=recipe.model_dump(exclude={"frozen", "ensemble"}) | {"parameters": record.parameters},
         preprocessing=Preprocessing(
             method=recipe.preprocessing, size=recipe.image_size, small_size=recipe.small_size
         ),
@@ -132,7 +145,7 @@ def _add_int8(exact: Model, inputs: list[np.ndarray], dataset: Dataset, folder: 
     return exact.card.model_copy(update={"int8": int8, "scores": scores})
 
 
-def _to_onnx(network: Classifier, examples: list[np.ndarray]) -> bytes:
+def to_onnx(network: Classifier, examples: list[np.ndarray]) -> bytes:
     width = {3: "width"} if network.feed.preprocessor.any_width else {}
     sides = {2: "side", 3: "side"} if network.feed.small_size else width
     # The tracing exporter is the quicker by far, and writes no local paths into the file.

@@ -35,17 +35,29 @@ class _Step(nn.Module):
         return (maps + self.refine(maps)).relu()
 
 
+class _Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first, self.second = _convolution(channels, channels), _convolution(channels, channels)
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        return (maps + self.second(self.first(maps).relu())).relu()
+
+
 def fast_net(num_classes: int) -> nn.Module:
-    """The student. Dense convolutions over multiples of 16 channels are what CPUs run best."""
-    widths = (16, 32, 64, 96, 160)
-    return nn.Sequential(
-        _convolution(1, widths[0], stride=2, kernel=5),
-        nn.ReLU(),
-        *(_Step(inputs, outputs) for inputs, outputs in pairwise(widths)),
-        nn.AdaptiveAvgPool2d(1),
-        nn.Flatten(),
-        nn.Linear(widths[-1], num_classes),
-    )
+    """A student. Dense convolutions over multiples of 16 channels are what CPUs run best."""
+    return _student([_Step(*pair) for pair in pairwise((16, 32, 64, 96, 160))], 160, num_classes)
+
+
+def fast_deep_net(num_classes: int) -> nn.Module:
+    """One of twice the cost. Its wide last layer costs little, and has room for a teacher's features."""
+    steps = [_Step(16, 32), _Step(32, 64), _Residual(64), _Step(64, 128), _Residual(128), _Step(128, 192)]
+    return _student([*steps, _convolution(192, 512, kernel=1), nn.ReLU()], 512, num_classes)
+
+
+def _student(body: list[nn.Module], width: int, outputs: int) -> nn.Module:
+    stem = _convolution(1, 16, stride=2, kernel=5), nn.ReLU()
+    return nn.Sequential(*stem, *body, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(width, outputs))
 
 
 class _EveryStage(nn.Module):
@@ -83,6 +95,7 @@ NETWORKS: dict[str, Callable[..., nn.Module]] = {
     "efficientnet_b0": models.efficientnet_b0,
     "mobilenet_v2": models.mobilenet_v2,
     "fast": fast_net,
+    "fast_deep": fast_deep_net,
 }
 
 
@@ -103,12 +116,19 @@ class Classifier(nn.Module):
         levels = images.float()
         if self.inputs > 1:
             return (levels - self.scale[0]) / self.scale[1]
-        centred = levels - levels.mean((2, 3), keepdim=True)
-        scaled = centred * ((centred * centred).mean((2, 3), keepdim=True) + 16).rsqrt()
+        mean, spread = mean_and_spread(levels)
+        scaled = (levels - mean) / spread
         return scaled if self.channels == 1 else torch.cat([scaled] * self.channels, dim=1)
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         return self.body(self.scaled(images))
+
+
+def mean_and_spread(levels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Of each picture. The spread has a floor, so that a blank picture's noise stays faint."""
+    mean = levels.mean((2, 3), keepdim=True)
+    centred = levels - mean
+    return mean, ((centred * centred).mean((2, 3), keepdim=True) + 16).sqrt()
 
 
 def feed_for(recipe: Recipe, task: Task) -> Feed:
@@ -130,9 +150,20 @@ def build(recipe: Recipe, task: Task, outputs: int, download: bool = True) -> Cl
         body = NETWORKS[recipe.network](num_classes=outputs)
         if recipe.pooled_head and isinstance(body, models.AlexNet | models.VGG):
             channels = [layer.out_channels for layer in body.features if isinstance(layer, nn.Conv2d)][-1]
-            body.avgpool, body.classifier = nn.AdaptiveAvgPool2d(1), nn.Linear(channels, outputs)
+            body.avgpool, body.classifier = (
+                nn.AdaptiveAvgPool2d(1),
+                _head(channels, recipe.head_width, outputs),
+            )
     _materialise(body, inputs, recipe.width)
     return Classifier(body, feed)
+
+
+def _head(inputs: int, width: int, outputs: int) -> nn.Module:
+    if not width:
+        return nn.Linear(inputs, outputs)
+    return nn.Sequential(
+        nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, outputs)
+    )
 
 
 def _pretrained(recipe: Recipe, outputs: int, download: bool) -> nn.Module:
@@ -178,7 +209,8 @@ def _materialise(body: nn.Module, channels_in: int, width: float) -> None:
             )
         elif isinstance(old, nn.BatchNorm2d):
             new = nn.BatchNorm2d(scaled(old.num_features))
-            if name.endswith("bn3"):  # ResNet-152 diverges unless its residual branches start silent
+            # Deep networks learn faster, and ResNet-152 only, if their residual branches start silent.
+            if name.endswith(("bn3", "second.1")):
                 nn.init.zeros_(new.weight)
         else:
             raise TypeError(f"no rule to initialise {name}, a {type(old).__name__}")

@@ -3,23 +3,21 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from sklearn.decomposition import PCA
 from torch import nn
 
 from cloudhabit.ml.data.datasets import Dataset
+from cloudhabit.ml.data.views import random_views
 from cloudhabit.ml.networks.architectures import Classifier
 from cloudhabit.ml.recipe import Distillation, Recipe
 from cloudhabit.ml.tasks import Task
 from cloudhabit.ml.training.frozen import FrozenTeacher
 from cloudhabit.ml.training.loop import OnEpoch, TrainedNetwork, TrainingData, train, training_data_from
 from cloudhabit.ml.training.runs import TrainedModel
-from cloudhabit.models.preprocessing import stretch_square
 from cloudhabit.models.runtime import softmax
 
 ANSWERS_FILE = "answers.npz"
-VIEW_SIZE = 96
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Pictures:
 
     def without_labels(self, mix: Distillation) -> list[np.ndarray]:
         learnt = self.dataset.split("train")
-        return self.unlabelled + _views(learnt.take(learnt.is_real).images + self.unlabelled, mix.views)
+        return self.unlabelled + random_views(learnt.take(learnt.is_real).images + self.unlabelled, mix.views)
 
 
 @dataclass(frozen=True)
@@ -51,15 +49,10 @@ class TeacherAnswers:
 
 
 def ask(teacher: TrainedModel, temperature: float, pictures: Pictures, mix: Distillation) -> TeacherAnswers:
-    extra = pictures.without_labels(mix)
+    images = pictures.dataset.split("train").images + pictures.without_labels(mix)
     if not isinstance(teacher, FrozenTeacher):
-        logits = teacher.logits(pictures.dataset.split("train").images + extra)
-        return TeacherAnswers(softmax(logits / temperature), np.empty((len(logits), 0)))
-    # A training picture's own label has no part in its answer, which so softens wrong labels.
-    features, logits = teacher.ridge.known, teacher.ridge.unseen_logits
-    if extra:
-        more = teacher.features(extra)
-        features, logits = np.vstack([features, more]), np.vstack([logits, teacher.ridge.logits(more)])
+        return TeacherAnswers(softmax(teacher.logits(images) / temperature), np.empty((len(images), 0)))
+    logits, features = teacher.answers(images)
     return TeacherAnswers(softmax(logits), features)
 
 
@@ -105,22 +98,3 @@ def _drop_hints(network: Classifier, outputs: int) -> None:
     head = [layer for layer in network.modules() if isinstance(layer, nn.Linear)][-1]
     head.weight, head.bias = (nn.Parameter(each[:outputs].clone()) for each in (head.weight, head.bias))
     head.out_features = outputs
-
-
-def _views(images: list[np.ndarray], count: int) -> list[np.ndarray]:
-    """Crops at any angle. One may show another class than the whole, so the teacher labels them."""
-    if not images or not count:
-        return []
-    rng = np.random.default_rng(0)
-    # A tiny picture has few views to give.
-    detail = np.array([min(*image.shape[:2], 100) ** 3 for image in images], float)
-    views = []
-    for place in rng.choice(len(images), count, p=detail / detail.sum()):
-        size = np.array(images[place].shape[1::-1])
-        cut = np.maximum(size * rng.uniform(0.7, 1.15) * rng.uniform(0.85, 1.15, 2), 4).astype(int)
-        centre = size * rng.uniform(0.42, 0.58, 2)
-        turn = cv2.getRotationMatrix2D(centre.tolist(), rng.uniform(-45, 45), 1)
-        turn[:, 2] += cut / 2 - centre
-        view = cv2.warpAffine(images[place], turn, cut.tolist(), borderMode=cv2.BORDER_REPLICATE)
-        views.append(stretch_square(view, VIEW_SIZE))
-    return views

@@ -79,7 +79,7 @@ def training_data_from(dataset: Dataset, recipe: Recipe) -> TrainingData:
         )
     elif recipe.weighted_sampling and not dataset.masks:
         weights /= np.bincount(targets, weights)[targets]
-    wanted = np.array(dataset.masks) if dataset.masks else np.eye(len(dataset.classes))[targets]
+    wanted = np.array(dataset.masks) if dataset.masks else dataset.vote_shares
     return TrainingData(dataset.images, wanted, weights / weights.sum())
 
 

@@ -26,6 +26,8 @@ def upgraded_params(params: Any) -> Any:
     params.insert(list(params).index("format_version"), "instrument", instrument)
     if instrument == "cpi":
         params["release"].insert(0, "name", params["release"].pop("prefix"))
+        for profile in params["profiles"].values():
+            profile["network_student"] = None
         return params
     studies, profiles = params.pop("studies"), params.pop("profiles")
     tasks = {key: _task(key, study, profiles) for key, study in studies.items()}

@@ -21,7 +21,7 @@ from cloudhabit.particles.sources import file_of, read_file
 log = logging.getLogger(__name__)
 
 SPARE_FACTOR = 4  # some of those drawn will be labelled, or lie in held-out stretches
-INDEX_COLUMNS = ["particle_id", "source", "campaign", "x", "y", "time"]
+INDEX_COLUMNS = ["particle_id", "source", "campaign", "x", "y", "time", "flag"]
 FLIP_SUFFIX = re.compile(r"(_ud|_lr)+$", re.IGNORECASE)
 
 
@@ -61,13 +61,15 @@ def labelled_set(
     rows, images = [], []
     for label, key in found:
         if key in index.index:
-            group, campaign = index.loc[key, ["group", "campaign"]]
+            group, campaign, flag = index.loc[key, ["group", "campaign", "flag"]]
         else:
-            group, campaign = _loose_group(label, stretch_s), ""
+            group, campaign, flag = _loose_group(label, stretch_s), "", ""
         rows.append(
             {
                 "id": key,
                 "label": label.habit,
+                "votes": ";".join(label.votes),
+                "flag": flag,
                 "split": label.split,
                 "group": group,
                 "origin": "simulated" if label.simulated else "real",
@@ -88,7 +90,7 @@ def _as_decided(labels: Sequence[Label], index: pd.DataFrame) -> list[tuple[Labe
     stated = [label for label in labels if not label.decided]
     return [
         (
-            replace(label, habit=last.habit, labelled_by=last.labelled_by)
+            replace(label, habit=last.habit, labelled_by=last.labelled_by, votes=())
             if (last := decisions.get(key))
             else label,
             key,

@@ -30,6 +30,7 @@ class Label:
     place: tuple[int, int] | None = None
     simulated: bool = False
     decided: bool = False  # on the labelling page
+    votes: tuple[str, ...] = ()  # of several labellers
 
 
 def read_labels(folder: Path, classes: Sequence[str]) -> list[Label]:
@@ -97,10 +98,22 @@ def _from_csv(path: Path, classes: Sequence[str], listed: set[Path]) -> Iterator
             listed.add(picture.resolve())
             frame = _only_frame(next(read_file(picture)))
         habit = DEFAULT_PROBE.class_named(row["habit"], classes) or row["habit"]
+        named = (DEFAULT_PROBE.class_named(vote, classes) for vote in row.get("votes", "").split(";"))
         split = plain(row.get("split", ""))
         particle_id = row.get("particle_id", "").lower()
         by, place = row.get("labelled_by", ""), _place(row, where)
-        yield Label(where, habit, by, split, frame, particle_id, source, place, simulated=by == SIMULATOR)
+        yield Label(
+            where,
+            habit,
+            by,
+            split,
+            frame,
+            particle_id,
+            source,
+            place,
+            simulated=by == SIMULATOR,
+            votes=tuple(filter(None, named)),
+        )
 
 
 def _names(headings: list[str]) -> list[str]:

@@ -12,8 +12,8 @@ def flip_warp_and_relight(images: torch.Tensor, wanted: torch.Tensor) -> Batch:
 
 def _warp(images: torch.Tensor) -> torch.Tensor:
     """Turn, zoom and shift. The stretch is slight, for drops must stay round."""
-    angle = uniform(images, -0.8, 0.8) * uniform(images, -0.6, 1).clamp(min=0)
-    zoom = uniform(images, -0.17, 0.1).exp()
+    angle = uniform(images, -0.8, 0.8) * torch.where(uniform(images, 0, 1) < 0.4, 1, 0.15)
+    zoom = uniform(images, -0.14, 0.11).exp()
     stretch = uniform(images, -0.03, 0.03).exp()
     cos, sin = angle.cos() * zoom, angle.sin() * zoom
     shift_x, shift_y = (uniform(images, -0.05, 0.05) for _ in range(2))

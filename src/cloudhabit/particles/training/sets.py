@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from cloudhabit.ml.data.copies import near_copies
@@ -10,6 +11,7 @@ from cloudhabit.ml.data.datasets import Dataset, DatasetParts, load_dataset, sav
 from cloudhabit.ml.data.splits import assign_splits, read_ledger
 from cloudhabit.ml.paths import LEDGER
 from cloudhabit.ml.recipe import Recipe
+from cloudhabit.particles.columns import ARTEFACT_FLAGS, has_flag
 from cloudhabit.particles.instrument import FRAMES, HABIT, LABELS
 from cloudhabit.particles.labels.joining import labelled_set, read_index, unlabelled_set
 from cloudhabit.particles.labels.reading import read_labels
@@ -37,6 +39,13 @@ def build_dataset(settings: ProbeSettings, recipe: Recipe) -> DatasetParts:
     labelled = _split(labelled_set(labels, index, own.classes, own.stretch_s), own, read_ledger(LEDGER))
     unlabelled = unlabelled_set(index, labelled, settings.max_unlabelled)
     return DatasetParts(labelled + load_dataset(SIMULATED), labelled.rows, unlabelled, own.min_per_class)
+
+
+def counted_as_ice(dataset: Dataset, probabilities: np.ndarray) -> np.ndarray:
+    """The frames that a report would count, given these answers."""
+    is_ice = np.array([DEFAULT_PROBE.is_ice(name) for name in dataset.classes])
+    cut = has_flag(dataset.rows["flag"], ["no_particle", "cut_off", *ARTEFACT_FLAGS])
+    return is_ice[probabilities.argmax(axis=1)] & ~cut
 
 
 def _split(dataset: Dataset, settings: LabelSettings, ledger: pd.DataFrame) -> Dataset:
