@@ -12,7 +12,7 @@ INSTALLED := .venv/.installed
 WEB_RUNTIME := src/cloudhabit/service/static/onnxruntime-web
 SWAGGER_UI := src/cloudhabit/service/static/swagger-ui
 
-.PHONY: run test lint serve mlflow install pins dist bento bundled bundled-sky web-runtime swagger-ui check-wheel check-image
+.PHONY: run test lint serve mlflow install pins dist bento bundled bundled-outline bundled-sky web-runtime swagger-ui check-wheel check-image
 
 # Data that is already here may hold new labels, so it is pulled only when absent.
 # DVC refuses a dvc.lock that git ignores, so the demo's waits in build/. One that is here is yours, and stays.
@@ -65,14 +65,19 @@ dist: $(INSTALLED)
 bento: $(INSTALLED)
 	BENTOML_DO_NOT_TRACK=true .venv/bin/python serving/pack.py '$(MODEL)' --gpu $(GPU)
 
-# Trains the bundled model anew from SHEETS, the folder of campaigns that labels/README.md describes.
+# Trains the bundled habit models anew from SHEETS, the folder of campaigns that labels/README.md describes.
 bundled: $(INSTALLED)
 	cd '$(SHEETS)' && shasum --algorithm 256 --check --quiet '$(CURDIR)/labels/sheets.sha256'
 	test -d build/bundled || .venv/bin/cloudhabit init build/bundled --campaigns '$(SHEETS)' --labels labels
 	sed 's/^profile: .*/profile: standard/' params.yaml > build/bundled/params.yaml
 	cp labels/cpi.csv build/bundled/data/labels/
-	cd build/bundled && dvc repro bundle_fast
-	cd build/bundled/build/habit/bundles/fast && cp card.json *.onnx '$(CURDIR)/src/cloudhabit/models/bundled/habit/'
+	cd build/bundled && dvc repro bundle bundle_fast
+	cp build/bundled/build/habit/bundles/fast/* src/cloudhabit/models/bundled/habit-fast/
+	cp build/bundled/build/habit/bundles/network/* src/cloudhabit/models/bundled/habit-vgg16/
+
+# The same for the network that helps to outline particles, which learns from simulation alone.
+bundled-outline: $(INSTALLED)
+	.venv/bin/python -m cloudhabit.particles.probes.cpi.outline_training src/cloudhabit/models/bundled/outline
 
 # The same for the sky models, from SKIES, the folder of collections that docs/sky.md describes.
 bundled-sky: $(INSTALLED)

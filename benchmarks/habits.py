@@ -1,6 +1,6 @@
 """Score a habit model on real particles, as `cloudhabit classify` gives them.
 
-Usage: python benchmarks/habits.py CAMPAIGNS CLASS_FOLDERS SKY_PHOTOS_ZIP [--model REF]
+Usage: python benchmarks/habits.py CAMPAIGNS CLASS_FOLDERS SKY_PHOTOS_ZIP [--model REF] [--split NAME]...
 """
 
 import argparse
@@ -19,9 +19,13 @@ from cloudhabit.ml.data.copies import orientations
 from cloudhabit.ml.metrics import score_targets
 from cloudhabit.mlops.references import open_model
 from cloudhabit.models.runtime import Model
+from cloudhabit.particles.columns import MAX_CUTOFF
 from cloudhabit.particles.labels.joining import read_frames
+from cloudhabit.particles.probes.known import DEFAULT_PROBE
+from cloudhabit.particles.report.census import Selection, take_census
 
 LABELS = Path(__file__).parents[1] / "labels" / "cpi.csv"
+SIZE_BINS_UM = [0, 30, 40, 50, 100, 300, np.inf]
 
 
 def main() -> None:
@@ -29,32 +33,39 @@ def main() -> None:
     for name in ("campaigns", "class_folders", "sky_photos_zip"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--model")
+    parser.add_argument("--split", action="append", help="test by default; steer by the others")
     given = parser.parse_args()
     model = open_model(given.model)
     classes = model.card.classes
 
     loose = cloudhabit.classify(given.class_folders, given.model)
+    print(f"Flagged not_cpi: {loose['habit'].isna().sum()}")
     report(
         "Class folders", loose.assign(label=[Path(source).parent.name for source in loose["source"]]), classes
     )
-    print(f"Flagged not_cpi: {(loose['flag'] == 'not_cpi').sum()}")
 
     frames = cloudhabit.classify(given.campaigns, given.model)
-    labels = pd.read_csv(LABELS).rename(columns={"habit": "label"}).drop(columns="source")
-    test = frames.merge(labels[labels["split"] == "test"], on="particle_id")
-    report("The frozen test split", test, classes)
-    sure = test[test["unsure"].isna()]
-    print(
-        f"On the {len(sure)} labels given without doubt: {(sure['habit'] == sure['label']).mean():.3f} right"
-    )
+    frames["counted"] = take_census(frames, Selection()).frames["kept"]
     print(f"\nHabits of all {len(frames):,} frames: {frames['habit'].value_counts().to_dict()}")
-    turning(model, test.set_index("particle_id"))
+    labels = pd.read_csv(LABELS).rename(columns={"habit": "label"}).drop(columns="source")
+    labelled = frames.merge(labels.assign(votes=labels["votes"].str.split(";")), on="particle_id")
+    held = labelled[labelled["split"].isin(given.split or ["test"])]
+    report("The ice that the report counts", held[held["counted"]], classes)
+    is_ice = held["habit"].map(DEFAULT_PROBE.is_ice) & (held["cutoff"] < MAX_CUTOFF)
+    report("The same with the artefacts, by the paper's rule", held[is_ice], classes)
+    alike = held["votes"].map(lambda votes: len(set(votes)) == 1, na_action="ignore").eq(True)
+    report(
+        "Over 40 px, all labels alike", held[alike & (held[["width", "height"]].max(axis=1) > 40)], classes
+    )
+    report("All frames", held, classes)
+    by_size(labelled)
+    turning(model, held.set_index("particle_id"))
     for mode in ("RGB", "L"):
         skies(given.sky_photos_zip, mode, given.model)
 
 
 def report(title: str, table: pd.DataFrame, classes: list[str]) -> None:
-    probabilities = table[[f"p_{name}" for name in classes]].to_numpy()
+    probabilities = table[[f"p_{name}" for name in classes]].fillna(0).to_numpy()
     scores = score_targets(pd.Index(classes).get_indexer(table["label"]), probabilities, classes)
     print(f"\n{title}: {scores['count']} particles")
     print(
@@ -63,12 +74,28 @@ def report(title: str, table: pd.DataFrame, classes: list[str]) -> None:
             for key in ("accuracy", "accuracy_interval", "macro_f1", "calibration_error")
         }
     )
+    errors = table["habit"].value_counts().sub(table["label"].value_counts(), fill_value=0)
+    print(f"Half the summed error of the shares: {errors.abs().sum() / 2 / len(table):.1%}")
     by_class = {
         name: {key: np.round(value, 2) for key, value in own.items()}
         for name, own in scores["classes"].items()
     }
     print(pd.DataFrame(by_class).T.to_string())
     print(table[table["habit"] != table["label"]].groupby(["label", "habit"]).size().nlargest(8).to_string())
+
+
+def by_size(labelled: pd.DataFrame) -> None:
+    """Of frames that are not cut off, and that either side takes for more than a fragment."""
+    whole = labelled[labelled["cutoff"] < MAX_CUTOFF]
+    twice, held = whole.dropna(subset="votes"), whole[whole["split"] != "train"]
+    pairs = {
+        "the first two labels agree": (twice["votes"].str[0], twice["votes"].str[1]),
+        "the model agrees, outside its training split": (held["habit"], held["label"]),
+    }
+    for title, (one, other) in pairs.items():
+        same = (one == other)[(one != "fragment") | (other != "fragment")]
+        bins = pd.cut(whole["d_max_um"], SIZE_BINS_UM)[same.index]
+        print(f"\nBy size, {title}\n{same.groupby(bins).agg(['size', 'mean']).round(2).T.to_string()}")
 
 
 def turning(model: Model, frames: pd.DataFrame) -> None:
@@ -85,10 +112,9 @@ def turning(model: Model, frames: pd.DataFrame) -> None:
         changed([(key, each) for key in pixels for each in orientations(pixels[key])[1:]]),
     )
     whole = frames.index[frames["cutoff"] == 0]
-    print(
-        "Changed by 15°, 30° or 45°:",
-        changed([(key, turned(pixels[key], angle)) for key in whole for angle in (15, 30, 45)]),
-    )
+    for angles in ((30, -30), (15, 45)):
+        pairs = [(key, turned(pixels[key], angle)) for key in whole for angle in angles]
+        print(f"Changed by {angles[0]}° or {angles[1]}°:", changed(pairs))
 
 
 def turned(levels: np.ndarray, degrees: float) -> np.ndarray:

@@ -11,14 +11,13 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from cloudhabit.particles.geometry import measure
 from cloudhabit.particles.outline import find_outlines
 from cloudhabit.particles.probes.cpi import sheets
 from cloudhabit.particles.probes.cpi.clock import lines
 from cloudhabit.particles.probes.cpi.clock.fonts import fonts
-from cloudhabit.particles.probes.cpi.images import PIXEL_SIZE_UM
 from cloudhabit.particles.probes.cpi.palette import INK
 from cloudhabit.particles.probes.cpi.pictures import decode
+from cloudhabit.particles.probes.cpi.probe import CPI
 
 SIZE_BINS_UM = [0, 30, 50, 100, 300, 1000, np.inf]
 # CPIview calls a particle focused if over 40 % of its outline is steep. Here steep is 25 levels a pixel.
@@ -68,7 +67,7 @@ def compare(path: Path) -> Iterator[dict]:
         yield {
             "campaign": path.parent.name,
             "printed_um": printed_um,
-            "d_max_um": measure(levels, PIXEL_SIZE_UM).get("d_max_um"),
+            "d_max_um": CPI.measure(levels).get("d_max_um"),
             "sharp_share": sharp_share(levels),
         }
 
@@ -91,7 +90,7 @@ def printed_sizes(sheet: np.ndarray, boxes: list[sheets.Box]) -> Iterator[float]
 
 
 def sharp_share(levels: np.ndarray) -> float:
-    if (outline := find_outlines([levels], noises=[0])[0]) is None:
+    if (outline := find_outlines([levels], [0], CPI.outline_model)[0]) is None:
         return 0
     gradient = np.hypot(*(cv2.Sobel(levels, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (0, 1)))
     x, y = outline.points[:, 0].T // outline.zoom

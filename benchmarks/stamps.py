@@ -20,7 +20,7 @@ from cloudhabit.particles.probes.cpi.clock.lines import DOUBT
 from cloudhabit.particles.probes.cpi.clock.text import SheetHeader, Stamp, page_of, read_header, read_stamps
 from cloudhabit.particles.probes.cpi.clock.times import (
     continue_exposure,
-    frame_times,
+    read_clock,
     time_in_name,
 )
 from cloudhabit.particles.probes.cpi.pictures import decode
@@ -76,7 +76,7 @@ def read_sheet(path: Path) -> Sheet:
     page = page_of(levels, boxes)
     header, stamps = read_header(page), read_stamps(page, boxes)
     start = time.process_time()
-    times = frame_times(levels, boxes, path.name)
+    times = read_clock(levels, boxes, path.name).times
     cpu_s = time.process_time() - start
     return Sheet(path, header, stamps, times, read_covered(levels, boxes, stamps), cpu_s)
 

@@ -7,6 +7,7 @@ from hypothesis import settings
 from PIL import Image
 from programs import GIT, run
 
+import cloudhabit
 from cloudhabit.particles.probes.cpi.simulation.sheets import write_demo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -28,6 +29,11 @@ def real_data():
     if not SHARED.is_dir():
         pytest.skip("needs the real data sets in ../shared/data")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def real_frames(real_data):
+    return cloudhabit.extract(real_data / "cpi/campaigns").set_index("particle_id")
 
 
 @pytest.fixture(scope="session", autouse=True)

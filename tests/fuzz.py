@@ -23,7 +23,7 @@ with atheris.instrument_imports(include=["cloudhabit"]) if FUZZING else nullcont
     from cloudhabit.errors import InputError
     from cloudhabit.particles.aircraft.join import read_state
     from cloudhabit.particles.probes.cpi import sheets
-    from cloudhabit.particles.probes.cpi.clock.times import frame_times
+    from cloudhabit.particles.probes.cpi.clock.times import read_clock
     from cloudhabit.particles.probes.cpi.roi import read_roi
     from cloudhabit.particles.probes.cpi.simulation.sheets import simulate_sheet
 
@@ -52,7 +52,7 @@ def stamps(data):
         patch = sheet[y**2 // 64 :, 3 * x :][: len(target), : target.shape[1]]
         target[: len(patch), : patch.shape[1]] = patch if level % 2 else level
     boxes = sheets.find_frames(sheet)
-    assert len(frame_times(sheet, boxes, name)) == len(boxes)
+    assert len(read_clock(sheet, boxes, name).times) == len(boxes)
 
 
 def aircraft(data):

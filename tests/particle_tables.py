@@ -15,7 +15,7 @@ STATE = (
     Column("longitude_deg", NUMBER, "degrees_east", "longitude"),
 )
 PROVENANCE = {
-    "format_version": 1,
+    "format_version": 2,
     "cloudhabit_version": "0.1.0",
     "inputs": ["campaigns/Åre"],
     "settings": {"utc_offset": -5.0},

@@ -18,6 +18,7 @@ from cloudhabit.mlops.workspaces.format1 import upgraded_params
 from cloudhabit.mlops.workspaces.templates import dump_yaml, load_yaml
 from cloudhabit.particles.labels.reading import read_labels
 from cloudhabit.particles.probes.cpi.habits import HABITS
+from cloudhabit.particles.report.report import write_report
 from cloudhabit.particles.tables.reading import read_table
 from cloudhabit.sky.instrument import SKY_TYPE
 from cloudhabit.sky.photos import read_photo
@@ -41,6 +42,14 @@ def test_a_table_opens_whole(suffix):
     assert table["d_max_um"].tolist() == [181.274172, 129.832422]
     assert table["time"][0] == pd.Timestamp("2020-01-15 17:00:00.250Z")
     assert provenance["settings"]["utc_offset"] == -5
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv", "nc"])
+def test_a_table_of_format_1_reports(suffix, tmp_path):
+    write_report(FIRST / f"particles.{suffix}", tmp_path / "report.html")
+    html = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "<b>1</b>ice particles counted" in html
+    assert "An earlier release wrote this table" in html
 
 
 @pytest.mark.parametrize("fp32", [False, True])

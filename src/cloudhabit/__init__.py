@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["classify", "classify_sky", "extract"]
 
 # These libraries call home unless told not to, and they look when they are imported.

@@ -2,6 +2,7 @@ import json
 import shutil
 import zipfile
 
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,7 +15,7 @@ from cloudhabit.errors import InputError
 from cloudhabit.ml.data.copies import orientations
 from cloudhabit.models.preprocessing import Feed, Preprocessor
 from cloudhabit.particles.instrument import HABIT
-from cloudhabit.particles.preprocessing import stretch_and_orient, zoom_to_silhouette
+from cloudhabit.particles.preprocessing import align_particle, stretch_and_orient, zoom_to_silhouette
 from cloudhabit.particles.probes.cpi.simulation.sets import FOREIGN, simulate_set
 
 
@@ -25,6 +26,28 @@ def test_flips_and_quarter_turns_give_one_input(seed):
         len({stretch_and_orient(np.ascontiguousarray(each), 32).tobytes() for each in orientations(image)})
         == 1
     )
+
+
+@given(st.integers(0, 999), st.floats(0, 360), st.booleans())
+def test_a_particle_at_any_angle_and_place_gives_one_aligned_input(seed, degrees, mirrored):
+    corners = np.array([[-50, -25], [60, -12], [55, 4], [-30, 35]]) + np.random.default_rng(seed).normal(
+        0, 2, (4, 2)
+    )
+    frame = cv2.fillPoly(np.full((200, 200), 200, np.uint8), [(corners + 100).astype(np.int32)], 20)
+    frame = cv2.GaussianBlur(frame, (0, 0), 2)
+    turned = cv2.warpAffine(
+        frame, cv2.getRotationMatrix2D((97, 104), degrees, 1), (200, 220), borderValue=200
+    )
+    other = align_particle(np.ascontiguousarray(turned[:, :: -1 if mirrored else 1]), 96)
+    assert cv2.absdiff(align_particle(frame, 96), other).mean() < 4
+
+
+@given(st.integers(1, 300), st.integers(1, 300), st.sampled_from([(0, 1), (255, 256), (0, 256)]))
+def test_any_frame_can_be_aligned(height, width, levels):
+    frame = np.random.default_rng(0).integers(*levels, (height, width), np.uint8)
+    aligned = align_particle(frame, 32)
+    assert aligned.shape == (32, 32)
+    assert frame.min() <= aligned.min() <= aligned.max() <= frame.max()
 
 
 @given(st.lists(st.tuples(st.integers(6, 60), st.integers(6, 60)), max_size=12))
@@ -84,14 +107,14 @@ def test_the_bundled_model_agrees_with_the_papers_authors(real_data):
     assert set(table["flag"].str.split(";").str[0]) <= {"resized", "no_particle"}
 
 
-def test_pictures_from_elsewhere_get_no_confident_habit(tmp_path):
+def test_pictures_from_elsewhere_get_no_habit(tmp_path):
     for number, image in enumerate(simulate_set([FOREIGN], 5, 0, seed=7).images):
         Image.fromarray(image).save(tmp_path / f"grey{number}.png")
     Image.fromarray(np.dstack([image, image // 2, image // 3])).save(tmp_path / "sunset.jpg")
+    Image.new("L", (80, 60), 255).save(tmp_path / "blank.png")
     table = cloudhabit.classify(tmp_path)
-    assert table["flag"].tolist() == ["not_cpi"] * 6
-    assert table["confidence"].max() < 0.15
-    assert table["d_max_um"].isna().all()
+    assert table["flag"].tolist() == ["not_cpi"] * 7
+    assert table.filter(regex="^(habit|confidence|p_.*|d_max_um)$").isna().all(axis=None)
 
 
 def test_most_grey_sky_photos_are_declined_and_real_frames_are_not(real_data, tmp_path):

@@ -10,7 +10,13 @@ from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 
 from cloudhabit.particles.columns import IMAGE, MEASURES
-from cloudhabit.particles.geometry import measure
+from cloudhabit.particles.outline import find_outlines
+from cloudhabit.particles.probes.cpi.probe import CPI
+from cloudhabit.particles.probes.cpi.simulation import silhouettes
+
+
+def measure(levels, pixel_size_um):
+    return CPI.measure_all([levels], [pixel_size_um])[0]
 
 
 def drawn(inside, side, background=200, dark=30):
@@ -98,6 +104,48 @@ def test_cutoff_is_the_share_of_the_border_touched():
     assert measure(frame, 1)["cutoff"] == approx(0.1, abs=0.003)
     frame[30:70, 0] = 30
     assert measure(frame, 1)["cutoff"] == approx(0.1, abs=0.003)
+
+
+@pytest.mark.parametrize("kind", [silhouettes.shaded, silhouettes.transparent])
+def test_shaded_and_clear_particles_are_outlined_whole(kind):
+    photos = [kind(np.random.default_rng([2, number])) for number in range(100)]
+    outlines = find_outlines([photo.levels for photo in photos], [0] * 100, CPI.outline_model)
+    median, low = np.quantile(list(map(silhouettes.overlap, outlines, photos)), [0.5, 0.05])
+    assert (median >= 0.95, low >= 0.85) == (True, True)
+
+
+@pytest.mark.parametrize("blank_rim", [False, True])
+def test_a_particle_that_leaves_the_frame_on_its_pale_side_is_cut_off(blank_rim):
+    y, x = np.indices((240, 300))
+    depth = np.where(np.hypot(x - 150, y - 170) < 130, np.interp(y, [40, 240], [190, 60]), 0)
+    frame = cv2.GaussianBlur(210 - depth, (0, 0), 1.5) + np.random.default_rng(0).normal(0, 2, depth.shape)
+    if blank_rim:
+        frame[-1] = 210
+    got = measure(frame.astype(np.uint8), 1)
+    assert got["cutoff"] == approx(2 * sqrt(130**2 - 70**2) / 1076, abs=0.02)
+    assert got["area_um2"] == approx(np.count_nonzero(depth), rel=0.04)
+
+
+def test_real_crystals_that_run_off_their_frames_are_cut_off(real_frames):
+    rimed, blurred, plate = "b7a5e70b32e140cc-0-307", "c6253097f558f0d2-48-395", "d4f22689ee847017-148-308"
+    assert real_frames.loc[[rimed, blurred, plate], "cutoff"].min() > 0.1
+    assert real_frames.loc[plate, "d_max_um"] > 800
+
+
+def test_sharpness_follows_the_blur_and_not_the_size_or_the_contrast():
+    def sharpness(diameter, blur, **levels):
+        return measure(cv2.GaussianBlur(disc(diameter, diameter + 40, **levels), (0, 0), blur), 1)[
+            "sharpness"
+        ]
+
+    assert sharpness(60, 1.5) == approx(sharpness(300, 1.5), rel=0.15)
+    assert sharpness(60, 1.5) == approx(sharpness(60, 1.5, background=120, dark=60), rel=0.05)
+    assert sharpness(300, 1.5) > 2 * sharpness(300, 4) > 0
+    assert sharpness(4, 3) < sharpness(300, 4)  # though the speck is the steeper
+
+
+def test_on_real_frames_sharpness_does_not_track_size(real_frames):
+    assert abs(real_frames["sharpness"].corr(real_frames["d_max_um"], method="spearman")) < 0.2
 
 
 def test_focus_and_contrast():

@@ -43,7 +43,10 @@ def test_a_run_that_found_nothing_leaves_nothing(tmp_path):
 def test_partitions_keep_their_order_and_spare_other_folders(sheet_file, tmp_path, monkeypatch):
     monkeypatch.setattr(writing, "GROUP_ROWS", 3)
     monkeypatch.setattr(partitions, "GROUPS_IN_A_FILE", 2)
-    output, ids = tmp_path / "t.parquet", next(ParticleRun([sheet_file]).tables())["particle_id"].to_pylist()
+    output, ids = (
+        tmp_path / "t.parquet",
+        pa.concat_tables(ParticleRun([sheet_file]).tables())["particle_id"].to_pylist(),
+    )
     for _ in range(2):
         save(ParticleRun([sheet_file]), Output(output, partitioned=True))
     assert len(list(output.glob("part-*"))) == -(-len(ids) // 6)

@@ -1,7 +1,7 @@
 import numpy as np
 
-from cloudhabit.particles.geometry import measure
 from cloudhabit.particles.probes.cpi.habits import HABITS
+from cloudhabit.particles.probes.cpi.probe import CPI
 from cloudhabit.particles.probes.cpi.rules import habit_by_rules
 from cloudhabit.particles.probes.cpi.simulation.sets import simulate_set
 
@@ -15,7 +15,7 @@ def test_a_larger_set_begins_with_the_smaller_one():
 
 def test_habits_have_the_geometry_that_defines_them():
     dataset = simulate_set(HABITS, 15, 0, 0)
-    measures = [measure(image, 2.3) for image in dataset.images]
+    measures = [CPI.measure(image) for image in dataset.images]
 
     def typical(habit, name):
         return np.median(

@@ -85,7 +85,8 @@ def read_card(folder: Path) -> Card:
     if not path.is_file():
         raise InputError(
             f"{folder} is not a model bundle, for it has no {CARD_FILE}. "
-            "Name a bundle's folder, or a registry address such as models:/habit-vgg16@champion."
+            "Name a bundled model such as habit-vgg16, a bundle's folder, "
+            "or a registry address such as models:/habit-vgg16@champion."
         )
     try:
         fields = json.loads(path.read_bytes())

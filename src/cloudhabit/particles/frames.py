@@ -23,6 +23,7 @@ class Frame:
     y: int = 0
     time: datetime | None = None
     time_source: str | None = None
+    opens_exposure: bool | None = None  # it is its exposure's first frame; None if the file does not say
     loose: bool = False  # a picture in a file of its own, which could show anything
     resized: bool = False  # its pixels are no longer the probe's, nor perhaps square
     foreign: bool = False  # certainly not from the probe

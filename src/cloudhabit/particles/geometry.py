@@ -1,7 +1,8 @@
 """The measures of Przybylo et al. (2022, Table 3). `columns.py` defines each one. Particles are dark."""
 
 from collections.abc import Sequence
-from math import pi, sqrt
+from math import log, pi, sqrt
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,23 +10,25 @@ import numpy as np
 from cloudhabit.particles.outline import Outline, find_outlines
 
 CANNY_THRESHOLDS = (100, 200)
+SOBEL_GAIN = 8
 # Steps of the pixel grid are no part of an outline. Left in, they make a circle 5 % too long.
 STAIRCASE_CELLS = 1.0
 
 
-def measure(levels: np.ndarray, pixel_size_um: float | None) -> dict[str, float]:
-    """Every measure of a frame; none if it holds no particle, and no shape without a pixel size."""
-    return measure_all([levels], [pixel_size_um])[0]
-
-
 def measure_all(
-    frames: Sequence[np.ndarray], pixel_sizes_um: Sequence[float | None]
+    frames: Sequence[np.ndarray], pixel_sizes_um: Sequence[float | None], outline_model: Path | None = None
 ) -> list[dict[str, float]]:
-    """Each step goes over all the frames, which keeps its code in the CPU's cache."""
+    """Every measure of each frame; none if it holds no particle, and no shape without a pixel size.
+
+    Each step goes over all the frames, which keeps its code in the CPU's cache.
+    """
     focuses = [_spread(cv2.Laplacian(levels, cv2.CV_16S)) ** 2 for levels in frames]
     # The Laplacian's kernel multiplies the variance of white noise by 20.
-    outlines = find_outlines(frames, noises=[sqrt(focus / 20) for focus in focuses])
-    edges = list(map(_edges, frames, pixel_sizes_um))
+    outlines = find_outlines(frames, [sqrt(focus / 20) for focus in focuses], outline_model)
+    edges = [
+        _edges(levels, outline, size) if outline else {}
+        for levels, outline, size in zip(frames, outlines, pixel_sizes_um, strict=True)
+    ]
     shapes = [
         _shape(outline, size / outline.zoom) if outline and size else {}
         for outline, size in zip(outlines, pixel_sizes_um, strict=True)
@@ -38,12 +41,33 @@ def measure_all(
     ]
 
 
-def _edges(levels: np.ndarray, pixel_size_um: float | None) -> dict[str, float]:
-    edges = cv2.findNonZero(cv2.Canny(levels, *CANNY_THRESHOLDS))
-    measures = {"contrast": _spread(levels), "edge_pixels": 0 if edges is None else len(edges)}
+def _edges(levels: np.ndarray, outline: Outline, pixel_size_um: float | None) -> dict[str, float]:
+    across, down = cv2.spatialGradient(levels, borderType=cv2.BORDER_REPLICATE)
+    edges = cv2.findNonZero(cv2.Canny(across, down, *CANNY_THRESHOLDS))
+    measures = {
+        "sharpness": _sharpness(_steepness(across, down, outline), outline),
+        "contrast": _spread(levels),
+        "edge_pixels": 0 if edges is None else len(edges),
+    }
     if edges is not None and pixel_size_um is not None:
         measures["edge_spread_um"] = _spread(edges.ravel()) * pixel_size_um
     return measures
+
+
+def _sharpness(steepness: float, outline: Outline) -> float:
+    """A mere blur is steep if it is small: a Gaussian's slope at half depth is 2 ln 2 / its width."""
+    diameter_px = (sqrt(4 * cv2.contourArea(outline.points) / pi) + 1) / outline.zoom
+    return max(steepness / outline.depth - 2 * log(2) / diameter_px, 0)
+
+
+def _steepness(across: np.ndarray, down: np.ndarray, outline: Outline) -> float:
+    """The median along the outline, in grey levels a pixel. The frame's border is no edge of the particle."""
+    x, y = outline.points[:: outline.zoom, 0].T // outline.zoom
+    if outline.cutoff:
+        inside = (x > 0) & (y > 0) & (x < across.shape[1] - 1) & (y < across.shape[0] - 1)
+        x, y = x[inside], y[inside]
+    slopes = np.sort(np.hypot(across[y, x], down[y, x]))
+    return float(slopes[len(slopes) // 2]) / SOBEL_GAIN if len(slopes) else 0.0
 
 
 def _spread(values: np.ndarray) -> float:

@@ -9,7 +9,7 @@ from cloudhabit.ml.paths import BUILD, DATA, RESULTS, TaskPaths
 from cloudhabit.ml.tasks import Instrument, NamedFiles, Task
 from cloudhabit.models.preprocessing import Preprocessor
 from cloudhabit.models.runtime import Model
-from cloudhabit.particles.preprocessing import stretch_and_orient, zoom_to_silhouette
+from cloudhabit.particles.preprocessing import align_particle, stretch_and_orient, zoom_to_silhouette
 from cloudhabit.particles.probes.known import DEFAULT_PROBE
 from cloudhabit.particles.rows import RowSettings
 from cloudhabit.particles.runs.run import ParticleRun
@@ -38,16 +38,20 @@ HABIT = Task(
         figures=RESULTS / "comparison",
         metrics=RESULTS / "metrics.json",
     ),
-    bundled=DEFAULT_PROBE.bundled_model,
+    bundled=DEFAULT_PROBE.bundled_models[0],
+    named_models={folder.name: folder for folder in DEFAULT_PROBE.bundled_models},
     preprocessors={
         "stretch_and_orient": Preprocessor(stretch_and_orient),
+        "align_particle": Preprocessor(align_particle),
         "zoom_to_silhouette": Preprocessor(zoom_to_silhouette),
     },
     schema=_schema,
     run_on_files=_run_on_files,
+    needs_bundled=tuple(filter(None, [DEFAULT_PROBE.outline_model])),
     simulate=Deferred(f"{TRAINING}.sets:simulate"),
     build_dataset=Deferred(f"{TRAINING}.sets:build_dataset"),
     augmentations={"full": Deferred(f"{TRAINING}.augmentation:flip_warp_and_relight")},
+    counted=Deferred(f"{TRAINING}.sets:counted_as_ice"),
     score_baselines=Deferred(f"{TRAINING}.baselines:score_baselines"),
 )
 

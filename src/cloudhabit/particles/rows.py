@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,16 +14,14 @@ from cloudhabit.core.files import replacing
 from cloudhabit.core.tables.columns import NUMBER, Column, schema_of
 from cloudhabit.errors import InputError
 from cloudhabit.models.runtime import Model, softmax
-from cloudhabit.particles.columns import EXTRACTED, habit_columns
+from cloudhabit.particles.columns import EXTRACTED, MAX_CUTOFF, MIN_CONFIDENCE, OPENS_EXPOSURE, habit_columns
 from cloudhabit.particles.frames import Frame
-from cloudhabit.particles.geometry import measure_all
 from cloudhabit.particles.probes.known import DEFAULT_PROBE
 from cloudhabit.particles.probes.probe import Probe
+from cloudhabit.particles.repeats import find_repeats
 from cloudhabit.particles.sources import Part
 
 SMALL_FRAME_PX2 = 200
-MAX_CUTOFF = 0.1
-MIN_CONFIDENCE = 0.5
 MAX_PIXEL_SIZE_UM = 1000
 DECIMALS = 6
 
@@ -41,6 +40,11 @@ class RowSettings:
     @property
     def columns(self) -> tuple[Column, ...]:
         return EXTRACTED + (habit_columns(self.model.card.classes) if self.model else ())
+
+    @property
+    def draft_columns(self) -> tuple[Column, ...]:
+        """Of the rows that `work_on` gives."""
+        return (*self.columns, OPENS_EXPOSURE)
 
 
 class Outcome(NamedTuple):
@@ -64,7 +68,7 @@ def work_on(parts: Sequence[Part], row_settings: RowSettings) -> list[Outcome]:
             continue
         spans.append((len(frames), len(found)))
         frames += found
-        rows += (_place(part, frame) for frame in found)
+        rows += map(partial(_place, part), found, find_repeats([frame.levels for frame in found]))
     foreign = np.array([frame.foreign for frame in frames], bool)
     habits: dict[str, Any] = {}
     if row_settings.model:
@@ -74,15 +78,17 @@ def work_on(parts: Sequence[Part], row_settings: RowSettings) -> list[Outcome]:
         row_settings.pixel_size_um or (None if frames[k].resized else row_settings.probe.pixel_size_um)
         for k in ours
     ]
-    shadows = [row_settings.probe.as_shadow(frames[k].levels) for k in ours]
-    for k, size, measures in zip(ours, sizes, measure_all(shadows, sizes), strict=True):
+    measured = row_settings.probe.measure_all([frames[k].levels for k in ours], sizes)
+    for k, size, measures in zip(ours, sizes, measured, strict=True):
         rows[k].update(measures, pixel_size_um=size)
     for k, (row, frame) in enumerate(zip(rows, frames, strict=True)):
         unsure = bool(habits) and habits["confidence"][k] < MIN_CONFIDENCE
-        row["flag"] = row_settings.probe.foreign_flag if foreign[k] else _flag(frame, row, unsure)
+        row["flag"] = (
+            row_settings.probe.foreign_flag if foreign[k] else _flag(frame, row, unsure, row_settings)
+        )
         if row_settings.crops:
             _save_crop(frame, row_settings.crops)
-    table = _table(rows, habits, row_settings.columns)
+    table = _table(rows, habits, row_settings.draft_columns)
     return [
         Outcome(part.name, fault=span)
         if isinstance(span, str)
@@ -91,7 +97,7 @@ def work_on(parts: Sequence[Part], row_settings: RowSettings) -> list[Outcome]:
     ]
 
 
-def _place(part: Part, frame: Frame) -> Row:
+def _place(part: Part, frame: Frame, repeated: bool) -> Row:
     height, width = frame.levels.shape
     return {
         "particle_id": frame.particle_id,
@@ -104,6 +110,8 @@ def _place(part: Part, frame: Frame) -> Row:
         "height": height,
         "time": frame.time,
         "time_source": frame.time_source,
+        "opens_exposure": frame.opens_exposure,
+        "repeated": repeated,
         "small_frame": width * height <= SMALL_FRAME_PX2,
     }
 
@@ -120,20 +128,28 @@ def _classify(
         foreign = foreign | loose & (softmax(logits)[:, -1] > model.card.calibration.decline_above)
     logits = logits[:, : len(classes)]
     probabilities = softmax(logits)
-    probabilities[foreign] = 0.01 * probabilities[foreign] + 0.99 / len(classes)
+    probabilities[foreign] = np.nan
     habits = {
-        "habit": [classes[k] for k in logits.argmax(axis=1)],
+        "habit": [
+            None if none else classes[k] for k, none in zip(logits.argmax(axis=1), foreign, strict=True)
+        ],
         "confidence": probabilities.max(axis=1),
         "model": [model.card.label] * len(frames),
     }
     return habits | {f"p_{name}": probabilities[:, k] for k, name in enumerate(classes)}, foreign
 
 
-def _flag(frame: Frame, row: Row, unsure: bool) -> str | None:
+def _flag(frame: Frame, row: Row, unsure: bool, row_settings: RowSettings) -> str | None:
+    pixel_size_um = row["pixel_size_um"]
+    least_um = row_settings.probe.min_habit_px * (pixel_size_um or 0)
     reasons = {
         "no_particle": "cutoff" not in row,
-        "resized": row["pixel_size_um"] is None,
+        "resized": pixel_size_um is None,
+        "scale_assumed": frame.loose and not frame.resized and not row_settings.pixel_size_um,
         "cut_off": row.get("cutoff", 0) >= MAX_CUTOFF,
+        "size_lower_bound": row.get("cutoff", 0) > 0,
+        "too_small": row.get("d_max_um", least_um) < least_um,
+        "repeated": row["repeated"],
         "low_confidence": unsure,
     }
     return ";".join([*frame.flags, *(reason for reason, holds in reasons.items() if holds)]) or None

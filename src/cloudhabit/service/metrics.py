@@ -36,9 +36,9 @@ _recent_lock = threading.Lock()
 
 
 def count_rows(table: pa.Table) -> None:
-    for habit, count in Tally(table["habit"].to_pylist()).items():
+    for habit, count in Tally(filter(None, table["habit"].to_pylist())).items():
         PARTICLES.labels(habit).inc(count)
-    for confidence in table["confidence"].to_pylist():
+    for confidence in filter(None, table["confidence"].to_pylist()):
         CONFIDENCE.observe(confidence)
 
 

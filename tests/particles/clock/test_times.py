@@ -15,7 +15,7 @@ from cloudhabit.particles.probes.cpi.clock.fonts import (
 )
 from cloudhabit.particles.probes.cpi.clock.times import (
     continue_exposure,
-    frame_times,
+    read_clock,
     time_in_name,
 )
 from cloudhabit.particles.probes.cpi.pictures import decode
@@ -31,6 +31,10 @@ TIMES = st.datetimes(datetime(1997, 1, 1), datetime(2099, 1, 1)).map(
 
 def at(milliseconds):
     return NOON + timedelta(milliseconds=milliseconds)
+
+
+def frame_times(sheet, boxes, name):
+    return read_clock(sheet, boxes, name).times
 
 
 def sheet_with(header, *stamps):

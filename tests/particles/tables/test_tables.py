@@ -19,6 +19,7 @@ from cloudhabit.core.tables import writing
 from cloudhabit.core.tables.columns import NUMBER, Column
 from cloudhabit.core.tables.text import iso_times
 from cloudhabit.errors import InputError
+from cloudhabit.particles.columns import TABLE_FORMAT
 from cloudhabit.particles.tables.reading import read_table
 from cloudhabit.particles.tables.writing import write_table
 
@@ -133,7 +134,7 @@ def test_unreadable_tables_are_refused(tmp_path, suffix):
         with pytest.raises(InputError, match="particle table"):
             read_table(path)
     with pytest.raises(InputError, match="later release"):
-        read_table(written(made_up(), path, {"format_version": 2}))
+        read_table(written(made_up(), path, {"format_version": TABLE_FORMAT + 1}))
 
 
 def test_xarray_sees_units_times_and_class_names(tmp_path):
@@ -154,7 +155,7 @@ def test_netcdf_does_not_call_the_probes_clock_utc(tmp_path):
 def test_cocpit_columns_and_values(tmp_path):
     table = made_up(
         state=(),
-        habit=["plate", "compact_irregular", "column"],
+        habit=["plate", "compact_irregular", None],
         flag=[None, "resized", "not_cpi"],
         pixel_size_um=[2.0, None, None],
         area_um2=[400.0, None, None],

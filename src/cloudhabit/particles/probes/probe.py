@@ -9,7 +9,7 @@ import numpy as np
 
 from cloudhabit.core.spreadsheets import plain
 from cloudhabit.particles.frames import Frame, FrameTime
-from cloudhabit.particles.geometry import measure
+from cloudhabit.particles.geometry import measure_all
 
 if TYPE_CHECKING:
     from cloudhabit.ml.data.datasets import Dataset
@@ -29,6 +29,7 @@ class Probe:
     title: str
     pixel_size_um: float
     dark_particles: bool  # on a bright background
+    outline_model: Path | None = None  # for a probe whose particles can be shaded or clear
 
     read_image: Callable[[bytes, str], list[Frame]]  # from a picture file's bytes and name
     raw_formats: tuple[RawFormat, ...] = ()
@@ -37,8 +38,9 @@ class Probe:
 
     classes: tuple[str, ...]
     not_ice: tuple[str, ...]  # the classes that statistics leave out
+    min_habit_px: float = 0  # the maximum dimension under which the classes cannot be told apart
     other_names: Mapping[str, str] = field(default_factory=dict)  # that people give the classes
-    bundled_model: Path
+    bundled_models: tuple[Path, ...]  # each is known by its folder's name, and the first is the default
     habit_by_rules: Callable[[Mapping[str, float]], str]  # from a frame's measures
     # From the kinds, how many of each for training and for each other split, and a seed.
     simulate: Callable[[Sequence[str], int, int, int], "Dataset"]
@@ -49,12 +51,14 @@ class Probe:
         """The flag of a picture that is not from this probe."""
         return f"not_{self.name}"
 
-    def as_shadow(self, levels: np.ndarray) -> np.ndarray:
-        """The frame with a dark particle, as the geometry takes it."""
-        return levels if self.dark_particles else 255 - levels
+    def measure_all(
+        self, frames: Sequence[np.ndarray], pixel_sizes_um: Sequence[float | None]
+    ) -> list[dict[str, float]]:
+        shadows = frames if self.dark_particles else [255 - levels for levels in frames]
+        return measure_all(shadows, pixel_sizes_um, self.outline_model)
 
     def measure(self, levels: np.ndarray) -> dict[str, float]:
-        return measure(self.as_shadow(levels), self.pixel_size_um)
+        return self.measure_all([levels], [self.pixel_size_um])[0]
 
     def class_named(self, name: str, classes: Sequence[str]) -> str | None:
         """The one of `classes` that `name` means, whatever its case, spacing or number."""

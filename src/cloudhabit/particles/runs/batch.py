@@ -35,7 +35,7 @@ def run_batch(
     def work(parts: Iterable[Part]) -> Iterator[Outcome]:
         return chain.from_iterable(mapper(partial(work_on, row_settings=row_settings), _jobs(parts)))
 
-    schema = schema_of(row_settings.columns)
+    schema = schema_of(row_settings.draft_columns)
     first_seen: dict[int, str] = {}
     previous = FrameTime(None, None)
     waiting: list[pa.RecordBatch] = []

@@ -120,7 +120,8 @@ def _key(part: Part) -> bytes:
     elif isinstance(part.content, list):
         for frame in part.content:
             digest.update(
-                repr((frame.particle_id, frame.time, frame.flags)).encode() + frame.levels.tobytes()
+                repr((frame.particle_id, frame.time, frame.opens_exposure, frame.flags)).encode()
+                + frame.levels.tobytes()
             )
     else:
         digest.update(b"a fault, which is never recorded")

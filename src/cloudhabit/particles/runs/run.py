@@ -11,10 +11,12 @@ from cloudhabit import __version__
 from cloudhabit.core.files import list_files
 from cloudhabit.core.run_report import RunReport
 from cloudhabit.errors import InputError
+from cloudhabit.models.card import Card
 from cloudhabit.particles.aircraft.flight import FlightContext
 from cloudhabit.particles.columns import TABLE_FORMAT
 from cloudhabit.particles.rows import RowSettings
 from cloudhabit.particles.runs.batch import Mapper, run_batch
+from cloudhabit.particles.runs.exposures import count_exposures
 from cloudhabit.particles.runs.journal import Journal
 from cloudhabit.particles.sources import Part, read_files
 
@@ -62,7 +64,7 @@ class ParticleRun:
         """The rows of `parts`, or of all the files. With no row it raises, so that nothing is written."""
         if parts is None:
             parts = read_files(self.files(), self.row_settings.probe) if self.parts is None else self.parts
-        rows = run_batch(parts, self.row_settings, self.report, self.mapper, journal)
+        rows = count_exposures(run_batch(parts, self.row_settings, self.report, self.mapper, journal))
         yield from self.flight.place(rows, self.schema, self.report.warnings)
         if not self.report.rows:
             raise InputError(f"Found no usable frame in {', '.join(map(str, self.paths[:3]))}")
@@ -82,8 +84,17 @@ class ParticleRun:
                 "state": dict(self.flight.state.origins) if self.flight.state else None,
                 "state_tolerance_s": self.flight.tolerance_s if self.flight.state else None,
             },
-            "model": model and {"name": model.card.label, "trained_on": model.card.data.origin},
+            "model": model and _described(model.card),
             "errors": self.report.errors,
             "repeats": self.report.repeats,
             "warnings": self.report.warnings,
         }
+
+
+def _described(card: Card) -> dict[str, Any]:
+    """With its confusion on real test frames, if it has any, from which the report widens its intervals."""
+    facts: dict[str, Any] = {"name": card.label, "trained_on": card.data.origin}
+    scores = card.scores.get("test_counted") or card.scores.get("test", {})
+    if scores.get("data") == "real":
+        facts["real_test"] = {"classes": card.classes, "confusion": scores["confusion"]}
+    return facts

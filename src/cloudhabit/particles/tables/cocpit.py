@@ -6,7 +6,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cloudhabit.core.tables.columns import TEXT, TIME
-from cloudhabit.particles.probes.probe import Probe
 
 NOT_MEASURED = -999
 DECIMALS = 3
@@ -31,7 +30,7 @@ GEOMETRY = {
 }
 
 
-def to_cocpit(table: pa.Table, probe: Probe) -> pa.Table:
+def to_cocpit(table: pa.Table) -> pa.Table:
     """Aircraft variables, if there are any, follow COCPIT's own columns."""
     state_starts = table.column_names.index("model") + 1
     probabilities = [name for name in table.column_names[:state_starts] if name.startswith("p_")]
@@ -44,7 +43,9 @@ def to_cocpit(table: pa.Table, probe: Probe) -> pa.Table:
         "particle height [microns]": pc.round(table["length_um"], DECIMALS),
         "cutoff [%]": _percent(table["cutoff"]),
         **{f"{_class_name(name.removeprefix('p_'))} [%]": _percent(table[name]) for name in probabilities},
-        "classification": _classification(table, probe),
+        "classification": pa.array(
+            [habit and _class_name(habit) for habit in table["habit"].to_pylist()], TEXT
+        ),
         **{theirs: _in_pixels(table, *ours) for theirs, ours in GEOMETRY.items()},
     }
     result = pa.table(columns)
@@ -61,14 +62,6 @@ def _file_names(table: pa.Table) -> pa.Array:
     """COCPIT names a crop `<sheet>_<number>.png`, and scripts cut at the last `_` to find the sheet."""
     pairs = zip(table["source"].to_pylist(), table["particle_id"].to_pylist(), strict=True)
     return pa.array([f"{PurePosixPath(source).stem}_{particle}.png" for source, particle in pairs], TEXT)
-
-
-def _classification(table: pa.Table, probe: Probe) -> pa.Array:
-    """COCPIT has no flag column, so a picture that is not from the probe gets no class."""
-    pairs = zip(table["habit"].to_pylist(), table["flag"].to_pylist(), strict=True)
-    return pa.array(
-        [None if flag == probe.foreign_flag else _class_name(habit) for habit, flag in pairs], TEXT
-    )
 
 
 def _percent(shares: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -25,8 +25,8 @@ def write_table(
 
         if path.suffix.lower() != ".csv":
             raise InputError(f"COCPIT's format is CSV, so {path} must end in .csv")
-        tables = (to_cocpit(each, probe) for each in regrouped(tables))
-        schema = to_cocpit(schema.empty_table(), probe).schema
+        tables = map(to_cocpit, regrouped(tables))
+        schema = to_cocpit(schema.empty_table()).schema
     if path.suffix.lower() == ".nc":
         title, source = f"Particles imaged by a {probe.title}", f"{probe.title} ({probe.name.upper()})"
         schema = schema.with_metadata({"dimension": "particle", "title": title, "source": source})

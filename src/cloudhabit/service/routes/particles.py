@@ -114,4 +114,4 @@ def saliency(
 @router.get("/probe", include_in_schema=False)
 def probe() -> dict[str, Any]:
     """What the page must know of the probe."""
-    return {name: getattr(DEFAULT_PROBE, name) for name in ("name", "foreign_flag", "not_ice")}
+    return {name: getattr(DEFAULT_PROBE, name) for name in ("name", "not_ice")}

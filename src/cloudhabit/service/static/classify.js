@@ -50,13 +50,12 @@ async function classify(file) {
 }
 
 function legendEntry(habit) {
-  const count = shown.rows.filter((row) => row.habit === habit && !isForeign(row)).length;
+  const count = shown.rows.filter((row) => row.habit === habit).length;
   const swatch = element("span", { className: "swatch", colour: colourOf(shown.classes, habit) });
   return count ? [element("span", { className: "count" }, swatch, `${spoken(habit)} ${count}`)] : [];
 }
 
-const isForeign = (row) => row.flag?.split(";").includes(shown.probe.foreign_flag);
-const nameOf = (row) => (isForeign(row) ? `not a ${shown.probe.name.toUpperCase()} particle` : spoken(row.habit));
+const nameOf = (row) => (row.habit ? spoken(row.habit) : `not a ${shown.probe.name.toUpperCase()} particle`);
 
 function outline(row) {
   const { naturalWidth: width, naturalHeight: height } = shown.picture;
@@ -79,7 +78,7 @@ async function choose(row) {
   shown.chosen = row;
   byId("sheet").querySelectorAll("button").forEach((box, at) => (box.ariaPressed = shown.rows[at] === row));
   byId("habit").textContent = nameOf(row);
-  const likeliest = shown.classes.toSorted((a, b) => row[`p_${b}`] - row[`p_${a}`]);
+  const likeliest = row.habit ? shown.classes.toSorted((a, b) => row[`p_${b}`] - row[`p_${a}`]) : [];
   byId("odds").replaceChildren(
     ...likeliest.map((habit) => {
       const chance = row[`p_${habit}`];

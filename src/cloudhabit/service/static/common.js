@@ -1,7 +1,7 @@
 // Paul Tol's "muted" scheme, in the order that the reports use.
 const COLOURS = ["#332288", "#CC6677", "#882255", "#117733", "#999933", "#DDCC77", "#44AA99", "#AA4499", "#88CCEE"];
 
-export const colourOf = (classes, name) => COLOURS[classes.indexOf(name) % COLOURS.length];
+export const colourOf = (classes, name) => COLOURS[classes.indexOf(name) % COLOURS.length] ?? "#bbbbbb";
 export const spoken = (name) => name.replaceAll("_", " ");
 export const byId = (id) => document.getElementById(id);
 

@@ -1,5 +1,6 @@
 """The frames in a picture file: those of a CPIview sheet, or one loose particle."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 import numpy as np
@@ -7,13 +8,13 @@ import numpy as np
 from cloudhabit.errors import InputError
 from cloudhabit.particles.frames import Frame, content_id
 from cloudhabit.particles.probes.cpi import lossy, sheets
-from cloudhabit.particles.probes.cpi.clock.times import frame_times, time_in_name
+from cloudhabit.particles.probes.cpi.clock.times import read_clock, time_in_name
 from cloudhabit.particles.probes.cpi.palette import LEVEL_OF_LUMA, PAPER_LUMA
 from cloudhabit.particles.probes.cpi.pictures import Colouring, Picture, decode, jpeg_luma
+from cloudhabit.particles.probes.cpi.resizing import shows_resizing
 
 PIXEL_SIZE_UM = 2.3
 CAMERA_SIDE = 1024
-COCPIT_CROP_SHAPE = (1000, 1000)
 MIN_PAPER_LEVEL = 245
 
 
@@ -30,10 +31,12 @@ def frames_in_image(data: bytes, name: str) -> list[Frame]:
         sheet, boxes = lossy.mend(luma, None if picture.colouring is Colouring.GREY else picture.levels)
         flags = ("lossy",)
     sheet_id, cut = content_id(sheet), sheets.cut_frames(sheet, boxes)
-    times = frame_times(sheet, [box for box, _ in cut], name)
+    times, stamped = read_clock(sheet, [box for box, _ in cut], name)
+    # Some versions of CPIview print no stamps at all.
+    opens: Sequence[bool | None] = stamped if any(stamped) else [None] * len(cut)
     return [
-        Frame(f"{sheet_id}-{box.x}-{box.y}", levels, box.x, box.y, *when, flags=flags)
-        for (box, levels), when in zip(cut, times, strict=True)
+        Frame(f"{sheet_id}-{box.x}-{box.y}", levels, box.x, box.y, *when, first, flags=flags)
+        for (box, levels), when, first in zip(cut, times, opens, strict=True)
     ]
 
 
@@ -45,8 +48,10 @@ def _loose_frame(picture: Picture, time: datetime | None) -> Frame:
         time=time,
         time_source="file_name" if time else None,
         loose=True,
-        resized=levels.shape == COCPIT_CROP_SHAPE or picture.colouring is Colouring.RESAMPLED,
-        foreign=picture.colouring is Colouring.FOREIGN or max(levels.shape) > CAMERA_SIDE,
+        resized=picture.colouring is Colouring.RESAMPLED or shows_resizing(levels),
+        foreign=picture.colouring is Colouring.FOREIGN
+        or max(levels.shape) > CAMERA_SIDE
+        or not np.ptp(levels),
     )
 
 

@@ -9,7 +9,7 @@ from cloudhabit.particles.probes.cpi.images import PIXEL_SIZE_UM
 
 
 def habit_by_rules(measures: Mapping[str, float]) -> str:
-    """`measures` come from `geometry.measure`, with a pixel size."""
+    """`measures` come from `Probe.measure`."""
     if not measures or measures["cutoff"] > 0.25:
         return "fragment"
     size, solidity = measures["d_max_um"], measures["solidity"]

@@ -3,6 +3,7 @@
 import re
 from datetime import datetime, timedelta
 from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,8 +44,13 @@ def time_in_name(name: str) -> datetime | None:
     return second + timedelta(milliseconds=int(milliseconds or 0))
 
 
-def frame_times(sheet: np.ndarray, boxes: list[Box], name: str) -> list[FrameTime]:
-    """The time of each frame, for boxes in reading order."""
+class SheetClock(NamedTuple):
+    times: list[FrameTime]
+    stamped: list[bool]  # legibly or not
+
+
+def read_clock(sheet: np.ndarray, boxes: list[Box], name: str) -> SheetClock:
+    """For each frame, of boxes in reading order."""
     page = page_of(sheet, boxes)
     header, stamps, named = read_header(page), read_stamps(page, boxes), time_in_name(name)
     stamped = [_dated(stamp, header, named) for stamp in stamps]
@@ -58,7 +64,7 @@ def frame_times(sheet: np.ndarray, boxes: list[Box], name: str) -> list[FrameTim
         elif at == last_stamp and stamp and named and stamp.could_be(named):
             inherited = FrameTime(named, "file_name")
         times.append(FrameTime(time, "stamp") if time else inherited)
-    return times
+    return SheetClock(times, [stamp is not None for stamp in stamps])
 
 
 def _opening_time(header: SheetHeader, named: datetime | None, only_exposure: bool) -> FrameTime:

@@ -3,7 +3,7 @@
 import io
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import IO, NamedTuple
 
@@ -54,6 +54,7 @@ class Region:
     pixel_bytes: int
     time: datetime
     is_background: bool
+    opens_exposure: bool = False
 
     @property
     def size_bytes(self) -> int:
@@ -81,18 +82,19 @@ def regions(file: IO[bytes]) -> Iterator[Region]:
     """
     end = file.seek(0, io.SEEK_END)
     header = _file_header(file)
-    offset, exposure, first_day, awaited = FILE_HEADER.size, None, None, 0
+    offset, exposure, first_day, awaited, opening = FILE_HEADER.size, None, None, 0, False
     while offset < end:
         file.seek(offset)
         (marker,) = _unpack(file, MARKER, offset)
         if marker == EXPOSURE:
             exposure = _exposure(file, offset, header, first_day)
-            first_day, awaited = first_day or exposure.time.day, exposure.regions
+            first_day, awaited, opening = first_day or exposure.time.day, exposure.regions, True
             offset += MARKER.size + EXPOSURE_HEADER.size
         elif marker == REGION:
             region = _region(file, offset, header, exposure)
             offset, awaited = _within(region.offset + region.size_bytes, end, offset), awaited - 1
-            yield region
+            yield replace(region, opens_exposure=True) if opening else region
+            opening = False
         else:
             offset = _within(offset + _housekeeping_bytes(file, offset, marker), end, offset)
     if awaited > 0:

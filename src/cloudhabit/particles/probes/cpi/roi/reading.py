@@ -35,6 +35,7 @@ def read_roi(file: IO[bytes]) -> Iterator[Frame]:
             region.y,
             region.time,
             "roi",
+            region.opens_exposure,
             flags=() if background else ("no_background",),
         )
 
