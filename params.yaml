@@ -112,7 +112,7 @@ profiles:
       preprocessing: align_particle
       image_size: 96
       small_size: 32
-      epochs: 20
+      epochs: 18
       samples_per_epoch: 100000
       optimizer: muon
       learning_rate: 0.004
@@ -123,7 +123,7 @@ profiles:
     network_student:
       preprocessing: align_particle
       head_width: 2048
-      epochs: 20
+      epochs: 18
       samples_per_epoch: 50000
       optimizer: muon
       learning_rate: 0.004

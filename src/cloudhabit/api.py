@@ -43,7 +43,7 @@ def classify(
     fp32: bool = False,
     **options: Any,
 ) -> "pd.DataFrame":
-    """As `extract`, with habits from a bundle's folder, a registry address or the bundled model."""
+    """As `extract`, with habits by `model`: a bundled one's name, a bundle's folder or a registry address."""
     return to_dataframe(plan(paths, open_model(model, device, fp32), **options))
 
 

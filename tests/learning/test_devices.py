@@ -9,10 +9,12 @@ import torch
 
 from cloudhabit.core.devices import Device, use_cuda, wanted_device
 from cloudhabit.errors import InputError
-from cloudhabit.ml.export.accelerated import load_torch_model
+from cloudhabit.ml.export.accelerated import TorchModel, load_torch_model
 from cloudhabit.ml.export.bundling import write_bundle
 from cloudhabit.ml.recipe import Recipe
 from cloudhabit.ml.training.runs import fit, save_run
+from cloudhabit.mlops import references
+from cloudhabit.mlops.references import open_model
 from cloudhabit.models.runtime import INT8_FILE
 from cloudhabit.particles.instrument import HABIT
 from cloudhabit.particles.probes.cpi.simulation.sets import simulate_set
@@ -47,6 +49,26 @@ def test_a_network_learns_there_and_answers_as_its_onnx_does(device, tmp_path, m
     )
 
 
+@pytest.mark.parametrize("device", ["cpu", CUDA])
+@pytest.mark.parametrize("name", HABIT.named_models)
+def test_a_bundled_models_weights_answer_as_its_onnx_does(name, device):
+    images = simulate_set(["aggregate", "column", "sphere"], 5, 0, seed=5).images
+    by_torch, by_onnx = (
+        load_torch_model(HABIT.named_models[name], HABIT, device),
+        open_model(name, "cpu", True),
+    )
+    assert by_onnx.card.name == name
+    np.testing.assert_allclose(by_torch.probabilities(images), by_onnx.probabilities(images), atol=0.02)
+
+
+def test_only_the_larger_bundled_model_takes_a_gpu_unasked(monkeypatch):
+    monkeypatch.setattr(references, "use_cuda", lambda device: True)
+    calls = [(None, "auto"), ("habit-fast", "cuda"), ("habit-vgg16", "auto")]
+    assert [isinstance(open_model(*call), TorchModel) for call in calls] == [False, True, True]
+    monkeypatch.setattr(references, "find_spec", lambda name: None)
+    assert not isinstance(open_model("habit-vgg16", "auto"), TorchModel)
+
+
 @pytest.mark.skipif(HAS_GPU, reason="needs a machine without a GPU")
 def test_asking_for_cuda_without_a_gpu_is_a_clear_error():
     assert not use_cuda(Device.auto)
@@ -56,11 +78,12 @@ def test_asking_for_cuda_without_a_gpu_is_a_clear_error():
         wanted_device("cdua")
 
 
-def test_int8_weights_cannot_overflow_on_a_cpu_without_vnni():
-    graph = onnx.load(HABIT.bundled / INT8_FILE).graph
+@pytest.mark.parametrize("name", HABIT.named_models)
+def test_int8_weights_cannot_overflow_on_a_cpu_without_vnni(name):
+    graph = onnx.load(HABIT.named_models[name] / INT8_FILE).graph
     arrays = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
     weights = [arrays[node.input[3]].astype(int) for node in graph.node if node.op_type == "QLinearConv"]
-    assert len(weights) == 8
+    assert len(weights) == {"habit-fast": 13, "habit-vgg16": 12}[name]
     assert 2 * 255 * max(np.abs(each).max() for each in weights) < 2**15
 
 

@@ -13,7 +13,9 @@ from PIL import Image
 import cloudhabit
 from cloudhabit.errors import InputError
 from cloudhabit.ml.data.copies import orientations
+from cloudhabit.mlops.references import open_model
 from cloudhabit.models.preprocessing import Feed, Preprocessor
+from cloudhabit.models.runtime import BUNDLED
 from cloudhabit.particles.instrument import HABIT
 from cloudhabit.particles.preprocessing import align_particle, stretch_and_orient, zoom_to_silhouette
 from cloudhabit.particles.probes.cpi.simulation.sets import FOREIGN, simulate_set
@@ -95,14 +97,26 @@ def test_a_bundle_that_cannot_be_trusted_is_refused(changes, message, tmp_path):
         HABIT.load(tmp_path)
 
 
-def test_the_bundled_model_knows_simulated_sheets(demo_data):
-    table = cloudhabit.classify(demo_data / "campaigns")
+def test_a_folder_is_taken_before_the_bundled_model_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(HABIT.bundled, "habit-vgg16")
+    assert open_model("habit-vgg16").card.name == "habit-fast"
+
+
+def test_all_bundled_weights_stay_under_50_mb():
+    assert sum(path.stat().st_size for path in BUNDLED.glob("*/*")) < 50e6
+
+
+@pytest.mark.parametrize("name", HABIT.named_models)
+def test_a_bundled_model_knows_simulated_sheets(name, demo_data):
+    table = cloudhabit.classify(demo_data / "campaigns", name)
     assert (table["habit"] == pd.read_csv(demo_data / "labels/simulated.csv")["habit"]).mean() > 0.85
     assert table.filter(regex="^p_").sum(axis=1).tolist() == pytest.approx([1] * len(table), abs=1e-4)
 
 
-def test_the_bundled_model_agrees_with_the_papers_authors(real_data):
-    table = cloudhabit.classify(real_data / "cpi/author_labelled")
+@pytest.mark.parametrize("name", HABIT.named_models)
+def test_a_bundled_model_agrees_with_the_papers_authors(name, real_data):
+    table = cloudhabit.classify(real_data / "cpi/author_labelled", name)
     assert (table["habit"] == table["campaign"]).mean() >= 0.85
     assert set(table["flag"].str.split(";").str[0]) <= {"resized", "no_particle"}
 

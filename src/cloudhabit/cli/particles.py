@@ -48,7 +48,7 @@ Output = Annotated[
     typer.Option("--output", "-o", callback=_table_path, help="A .csv, .parquet or .nc file."),
 ]
 MODEL_HELP = (
-    "A bundle's folder, or an address such as models:/habit-vgg16@champion. Default: the bundled model."
+    "habit-fast (the default), habit-vgg16, a bundle's folder, or an address such as models:/NAME@champion."
 )
 Crops = Annotated[
     Path | None, typer.Option(file_okay=False, help="Save each frame here, as <particle_id>.png.")

@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 from cloudhabit.core.devices import Device, use_cuda, wanted_device
@@ -14,6 +15,8 @@ from cloudhabit.models.runtime import WEIGHTS_FILE, Model
 from cloudhabit.particles.instrument import HABIT
 
 log = logging.getLogger(__name__)
+
+GPU_PACKAGES = ("torch", "torchvision", "safetensors")
 
 
 def is_address(reference: str | os.PathLike | None) -> bool:
@@ -47,9 +50,13 @@ def open_model(
 
 
 def load_on(device: Device, folder: Path, fp32: bool = False, task: Task = HABIT) -> Model:
-    """A GPU needs the bundle's safetensors weights."""
+    """A GPU needs the bundle's safetensors weights, and the packages that run them.
+
+    The default model takes one only if asked: it is so small that more CPU workers gain more.
+    """
     model = task.load(folder, fp32)
-    if not task.runs_on_gpu:
+    worth_a_gpu = folder != task.bundled and all(map(find_spec, GPU_PACKAGES))
+    if not task.runs_on_gpu or (device is Device.auto and not worth_a_gpu):
         return model
     if not (folder / WEIGHTS_FILE).is_file():
         if device is Device.cuda and use_cuda(device):
@@ -57,7 +64,8 @@ def load_on(device: Device, folder: Path, fp32: bool = False, task: Task = HABIT
         return model
     if not use_cuda(device):
         return model
-    require("safetensors", "gpu")
+    for package in GPU_PACKAGES:
+        require(package, "gpu")
     from cloudhabit.ml.export.accelerated import load_torch_model
 
     return load_torch_model(folder, task)

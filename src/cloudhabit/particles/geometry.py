@@ -1,7 +1,7 @@
 """The measures of Przybylo et al. (2022, Table 3). `columns.py` defines each one. Particles are dark."""
 
 from collections.abc import Sequence
-from math import log, pi, sqrt
+from math import log, pi, radians, sin, sqrt
 from pathlib import Path
 
 import cv2
@@ -74,6 +74,13 @@ def _spread(values: np.ndarray) -> float:
     return float(cv2.meanStdDev(values)[1][0, 0])
 
 
+def _box_sides(hull: np.ndarray) -> list[float]:
+    """Of the smallest rectangle. The more rows an edge crosses, the nearer to it a cell's centre comes."""
+    _, (one, other), degrees = cv2.minAreaRect(hull)
+    slant = sin(radians(min(degrees % 90, -degrees % 90)))
+    return sorted([one + 1 / (1 + slant * other), other + 1 / (1 + slant * one)])
+
+
 def _shape(outline: Outline, cell_um: float) -> dict[str, float]:
     """The outline runs through its cells' centres, so each measure is pushed half a cell outward."""
     points = outline.points
@@ -85,7 +92,7 @@ def _shape(outline: Outline, cell_um: float) -> dict[str, float]:
     smoothed = cv2.approxPolyDP(points, max(STAIRCASE_CELLS, outline.zoom * 0.4), True)
     perimeter = max((cv2.arcLength(smoothed, True) + pi) * cell_um, hull_perimeter)
     d_max = (2 * cv2.minEnclosingCircle(hull)[1] + 1) * cell_um
-    width, length = ((side + 1) * cell_um for side in sorted(cv2.minAreaRect(hull)[1]))
+    width, length = (side * cell_um for side in _box_sides(hull))
     circle_area = pi * d_max**2 / 4
     corners = hull.reshape(-1, 2)
     extremes = corners.take(corners.argmin(0).tolist() + corners.argmax(0).tolist(), 0)

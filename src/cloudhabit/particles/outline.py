@@ -16,7 +16,7 @@ MIN_DEPTH_IN_NOISE = 2.5
 MAX_THRESHOLD = 0.65  # of the way from the darkest pixel to the background
 MAX_EVEN_PX = 64  # over a frame no longer than this, the light is even
 # Of the particle's depth. A threshold this near to the network's stands, and one twice as far gives way.
-LEEWAY = 0.2
+LEEWAY = 0.35
 GAP_PX = 3
 MIN_RIM_PX = 8
 PREPROCESSORS = {"stretch": Preprocessor(stretch_square)}

@@ -31,7 +31,7 @@ from cloudhabit.particles.probes.cpi.simulation.silhouettes import filled, simul
 
 CLASSES = ("background", "ice")
 SIDE = 64  # of the map of thresholds, which is learnt against pictures twice as fine
-STEEPNESS = 6  # logits for each standard deviation between a pixel and its threshold
+STEEPNESS = 3  # logits for each standard deviation between a pixel and its threshold
 PICTURES, HELD_OUT = 20_000, 200
 RECIPE = Recipe(
     network="thresholds",
