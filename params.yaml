@@ -85,7 +85,7 @@ profiles:
 
   standard:
     smoke_test: false
-    simulate: {seed: 0, per_class: 2800, held_out: 40, foreign: 6000}
+    simulate: {seed: 0, per_class: 2800, held_out: 40, foreign: 10000}
     max_unlabelled: 2500
     train: {image_size: 96, width: 0.25, pooled_head: true, epochs: 10, samples_per_epoch: 12800, real_weight: 10}
     budgets:
@@ -106,6 +106,8 @@ profiles:
       image_size: 140
       ensemble:
         - {pretrained: timm/convnext_tiny.fb_in22k_ft_in1k, preprocessing: stretch_and_orient, image_size: 128}
+        - {pretrained: timm/convnext_tiny.fb_in22k_ft_in1k, image_size: 128}
+        - {preprocessing: stretch_and_orient}
       real_weight: 3
     student:
       network: fast_deep
@@ -131,7 +133,7 @@ profiles:
       schedule: cosine
       augment: full
       real_weight: 8
-    distil: {teacher_share: 0.4, unlabelled_share: 0.38, views: 36000, foreign_share: 0.03, hints: 128, hint_weight: 2}
+    distil: {teacher_share: 0.4, unlabelled_share: 0.38, views: 36000, foreign_share: 0.04, hints: 128, hint_weight: 2}
     gate: {min_macro_f1: 0.6, min_recall: 0.4, min_support: 10}
     classify_with: fast
     experiments:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from cloudhabit.ml.data.datasets import Dataset
 from cloudhabit.ml.export.quantising import quantise
@@ -65,9 +65,8 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: Task, folder: Pat
 
 def _save_halved(source: Path, target: Path) -> None:
     """A GPU works in float16 anyway. The norms' statistics could overflow it, and are few."""
-    save_file(
-        {name: each.half() if each.ndim > 1 else each for name, each in load_file(source).items()}, target
-    )
+    weights = {name: each.half() if each.ndim > 1 else each for name, each in load_file(source).items()}
+    target.write_bytes(save(weights))  # `save_file` would let only its owner read it
 
 
 def _export_network(run: Path, dataset: Dataset, task: Task) -> Export:

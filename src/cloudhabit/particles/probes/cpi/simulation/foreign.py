@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from cloudhabit.particles.probes.cpi.simulation.growth import between
 from cloudhabit.particles.probes.cpi.simulation.textures import fractal, mottle
 
 SHAPE = (96, 96)
 
 
 def simulate_foreign(rng: Generator) -> np.ndarray:
-    picture = (_sky, _sky, _sky, _clutter, _page)[rng.integers(5)](rng)
+    picture = (_sky, _sky, _sky, _cloudlets, _cloudlets, _streaks, _clutter, _page)[rng.integers(8)](rng)
     picture = cv2.GaussianBlur(picture.astype(np.float32), (0, 0), rng.uniform(0.3, 0.7))
     return cv2.normalize(picture, None, rng.uniform(0, 90), rng.uniform(160, 255), cv2.NORM_MINMAX, cv2.CV_8U)
 
@@ -28,6 +29,29 @@ def _sky(rng: Generator) -> np.ndarray:
     skyline = rng.uniform(0.7, 1.25) + rng.uniform(0, 0.05) * fractal(rng, SHAPE, 0.6)[0]
     ground = sky.min() - rng.uniform(0, 1) + rng.uniform(0, 0.25) * fractal(rng, SHAPE, 0.2, 2)
     return np.where(height > skyline, ground, sky)
+
+
+def _cloudlets(rng: Generator) -> np.ndarray:
+    """A layer of small clouds, which shrink towards the horizon."""
+    wide = (3 * SHAPE[0], 3 * SHAPE[1])
+    grain = between(rng, 3, 20)
+    cells = mottle(rng, wide, grain, grain * between(rng, 0.8, 3)) + 0.4 * fractal(rng, wide, 0.3)
+    cover = cells + rng.uniform(0, 1.2) * fractal(rng, wide, 1.2) + rng.normal(0, 0.5)
+    layer = np.tanh(cover * rng.uniform(0.3, 1.5)) + rng.uniform(0, 1) * mottle(rng, wide, wide[0])
+    y, x = np.indices(wide, np.float32) / wide[0]
+    distance = 1 / (1 - y * (tilt := rng.uniform(0, 0.7)))
+    rows, columns = y * distance * (1 - tilt) * wide[0], (0.5 + (x - 0.5) * distance * (1 - tilt)) * wide[1]
+    seen = cv2.remap(layer.astype(np.float32), columns, rows, cv2.INTER_LINEAR)
+    return cv2.resize(seen, SHAPE, interpolation=cv2.INTER_AREA)
+
+
+def _streaks(rng: Generator) -> np.ndarray:
+    """Fibres or a veil, with none of a camera's noise."""
+    streaks = fractal(rng, SHAPE, rng.uniform(0.7, 1.6), between(rng, 1.5, 8))
+    y, x = np.indices(SHAPE, np.float32)
+    bent = y + rng.uniform(0, 9) * mottle(rng, SHAPE, 70) + rng.normal(0, 0.4) * x
+    fibres = cv2.remap(streaks, x, bent, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+    return np.maximum(fibres, rng.uniform(-3, 0.3)) + rng.normal(0, 2.5) * y / SHAPE[0]
 
 
 def _clutter(rng: Generator) -> np.ndarray:
