@@ -53,10 +53,9 @@ def main() -> None:
     report("The ice that the report counts", held[held["counted"]], classes)
     is_ice = held["habit"].map(DEFAULT_PROBE.is_ice) & (held["cutoff"] < MAX_CUTOFF)
     report("The same with the artefacts, by the paper's rule", held[is_ice], classes)
-    alike = held["votes"].map(lambda votes: len(set(votes)) == 1, na_action="ignore").eq(True)
-    report(
-        "Over 40 px, all labels alike", held[alike & (held[["width", "height"]].max(axis=1) > 40)], classes
-    )
+    alike = held["votes"].str[0] == held["votes"].str[1]
+    large = held[["width", "height"]].max(axis=1) > 40
+    report("Over 40 px, the first two labels alike", held[alike & large], classes)
     report("All frames", held, classes)
     by_size(labelled)
     turning(model, held.set_index("particle_id"))

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from samples import png
 
 import cloudhabit
 from cloudhabit.errors import InputError
@@ -18,6 +19,8 @@ from cloudhabit.models.preprocessing import Feed, Preprocessor
 from cloudhabit.models.runtime import BUNDLED
 from cloudhabit.particles.instrument import HABIT
 from cloudhabit.particles.preprocessing import align_particle, stretch_and_orient, zoom_to_silhouette
+from cloudhabit.particles.probes.cpi.palette import PALETTE
+from cloudhabit.particles.probes.cpi.pictures import decode
 from cloudhabit.particles.probes.cpi.simulation.sets import FOREIGN, simulate_set
 
 
@@ -129,6 +132,15 @@ def test_pictures_from_elsewhere_get_no_habit(tmp_path):
     table = cloudhabit.classify(tmp_path)
     assert table["flag"].tolist() == ["not_cpi"] * 7
     assert table.filter(regex="^(habit|confidence|p_.*|d_max_um)$").isna().all(axis=None)
+
+
+def test_an_odd_picture_in_the_probes_own_colours_is_not_declined(tmp_path):
+    (levels,) = simulate_set([FOREIGN], 1, 0, seed=7).images
+    colours = Image.fromarray(PALETTE[levels.clip(max=250)])
+    colours.resize((112, 112), Image.BILINEAR).save(tmp_path / "frame.png")
+    assert cloudhabit.classify(tmp_path)["habit"].notna().all()
+    night = np.dstack([levels // 40, levels // 40, levels // 30])
+    assert not decode(png(night)).surely_cpi
 
 
 def test_most_grey_sky_photos_are_declined_and_real_frames_are_not(real_data, tmp_path):

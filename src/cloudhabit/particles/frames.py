@@ -24,7 +24,8 @@ class Frame:
     time: datetime | None = None
     time_source: str | None = None
     opens_exposure: bool | None = None  # it is its exposure's first frame; None if the file does not say
-    loose: bool = False  # a picture in a file of its own, which could show anything
+    loose: bool = False  # a picture in a file of its own
+    doubtful: bool = False  # it could show anything, so a model may decline it
     resized: bool = False  # its pixels are no longer the probe's, nor perhaps square
     foreign: bool = False  # certainly not from the probe
     flags: tuple[str, ...] = ()

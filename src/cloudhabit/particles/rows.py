@@ -124,8 +124,8 @@ def _classify(
     logits = model.logits([frame.levels for frame in frames])
     if model.card.can_decline:
         # A frame of a sheet is from the probe, however odd it looks.
-        loose = np.array([frame.loose for frame in frames], bool)
-        foreign = foreign | loose & (softmax(logits)[:, -1] > model.card.calibration.decline_above)
+        doubtful = np.array([frame.doubtful for frame in frames], bool)
+        foreign = foreign | doubtful & (softmax(logits)[:, -1] > model.card.calibration.decline_above)
     logits = logits[:, : len(classes)]
     probabilities = softmax(logits)
     probabilities[foreign] = np.nan

@@ -16,6 +16,7 @@ from cloudhabit.particles.probes.cpi.resizing import shows_resizing
 PIXEL_SIZE_UM = 2.3
 CAMERA_SIDE = 1024
 MIN_PAPER_LEVEL = 245
+MIN_RANGE = 15  # of grey levels; CPIview spreads even an empty frame over far more
 
 
 def frames_in_image(data: bytes, name: str) -> list[Frame]:
@@ -48,10 +49,11 @@ def _loose_frame(picture: Picture, time: datetime | None) -> Frame:
         time=time,
         time_source="file_name" if time else None,
         loose=True,
+        doubtful=not picture.surely_cpi,
         resized=picture.colouring is Colouring.RESAMPLED or shows_resizing(levels),
         foreign=picture.colouring is Colouring.FOREIGN
         or max(levels.shape) > CAMERA_SIDE
-        or not np.ptp(levels),
+        or np.ptp(levels) < MIN_RANGE,
     )
 
 

@@ -1,6 +1,6 @@
 """From an image file's bytes to the probe's grey levels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
@@ -13,6 +13,8 @@ from cloudhabit.particles.probes.cpi.palette import PALETTE, SATURATED, distance
 FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP")
 # Mean distance from the palette, in counts. Resampled CPI pictures stay well below it.
 FOREIGN_DISTANCE = 12
+# No photo comes this near to the palette while it is this blue. Black and white lie on the palette too.
+SURE_DISTANCE, SURE_BLUENESS = 2.5, 40
 
 
 class Colouring(Enum):
@@ -26,6 +28,7 @@ class Colouring(Enum):
 class Picture:
     levels: np.ndarray
     colouring: Colouring
+    surely_cpi: bool = False  # by its colours
 
 
 def decode(data: bytes) -> Picture:
@@ -37,7 +40,7 @@ def decode(data: bytes) -> Picture:
     if image.mode in ("1", "L", "LA"):
         return Picture(np.asarray(image.convert("L")), Colouring.GREY)
     colours = np.asarray(image.convert("RGB"))
-    return Picture(*_read_colours(colours, np.ones(colours.shape[:2])))
+    return _read_colours(colours, np.ones(colours.shape[:2]))
 
 
 def _open(data: bytes) -> Image.Image:
@@ -54,20 +57,23 @@ def _from_indexed(image: Image.Image) -> Picture:
     entries[: len(listed)] = listed
     indices = np.asarray(image)
     if np.array_equal(entries[:SATURATED], PALETTE[:SATURATED]) and entries[SATURATED, :2].min() == 255:
-        return Picture(indices, Colouring.PALETTE)  # as CPIview wrote it
-    level_of_entry, colouring = _read_colours(entries, np.array(image.histogram()))
-    return Picture(level_of_entry[indices], colouring)
+        return Picture(indices, Colouring.PALETTE, surely_cpi=True)  # as CPIview wrote it
+    listed_colours = _read_colours(entries, np.array(image.histogram()))
+    return replace(listed_colours, levels=listed_colours.levels[indices])
 
 
-def _read_colours(colours: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, Colouring]:
+def _read_colours(colours: np.ndarray, weights: np.ndarray) -> Picture:
     red, green, blue = np.moveaxis(colours, -1, 0)
     if not (((red != green) | (green != blue)) & (weights > 0)).any():
-        return np.ascontiguousarray(red), Colouring.GREY
+        return Picture(np.ascontiguousarray(red), Colouring.GREY)
     levels = levels_of(colours)
     distance = np.average(distance_from_palette(colours, levels), weights=weights)
     if distance > FOREIGN_DISTANCE:
-        return colours.mean(axis=-1).astype(np.uint8), Colouring.FOREIGN
-    return levels, Colouring.RESAMPLED if distance else Colouring.PALETTE
+        return Picture(colours.mean(axis=-1).astype(np.uint8), Colouring.FOREIGN)
+    sure = (
+        distance < SURE_DISTANCE and np.average(blue.astype(np.int16) - red, weights=weights) > SURE_BLUENESS
+    )
+    return Picture(levels, Colouring.RESAMPLED if distance else Colouring.PALETTE, bool(sure))
 
 
 def _to_bytes(values: np.ndarray) -> np.ndarray:
