@@ -30,6 +30,7 @@ stages:
     deps:
       - stages/simulate.py
       - src/cloudhabit/ml/data
+      - src/cloudhabit/models/preprocessing.py
       - src/cloudhabit/particles/probes
       - src/cloudhabit/particles/training/sets.py
     params: [labels.classes, "profiles.${profile}.simulate"]

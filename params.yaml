@@ -129,7 +129,7 @@ profiles:
       samples_per_epoch: 50000
       optimizer: muon
       learning_rate: 0.004
-      weight_decay: 0.05
+      weight_decay: 0.1
       schedule: cosine
       augment: full
       real_weight: 8

@@ -8,6 +8,7 @@ import pytest
 import torch
 from torchvision import models
 
+from cloudhabit.errors import InputError
 from cloudhabit.ml.data.datasets import Dataset, load_dataset, save_dataset
 from cloudhabit.ml.data.splits import SPLITS
 from cloudhabit.ml.export.bundling import write_bundle
@@ -16,6 +17,7 @@ from cloudhabit.ml.networks.classical import CLASSIFIERS
 from cloudhabit.ml.recipe import Distillation, Recipe
 from cloudhabit.ml.training import frozen
 from cloudhabit.ml.training.distillation import Pictures, ask, distil
+from cloudhabit.ml.training.fine_tuning import start_from
 from cloudhabit.ml.training.loop import training_data_from
 from cloudhabit.ml.training.optimizers import orthogonalised
 from cloudhabit.ml.training.runs import fit, save_run
@@ -125,6 +127,32 @@ def test_a_dataset_comes_back_from_its_file(dataset, tmp_path):
         dataset.describe(),
         dataset.classes,
         dataset.images[7].shape,
+    )
+
+
+def test_a_bundles_weights_are_trained_further(dataset, trained, tmp_path):
+    save_run(trained, dataset, RECIPE, time.time(), tmp_path / "run")
+    write_bundle(tmp_path / "run", dataset, "tiny", HABIT, tmp_path / "bundle")
+    recipe = RECIPE.changed({"start_from": str(tmp_path / "bundle"), "epochs": 1, "learning_rate": 1e-9})
+    for before, after in zip(
+        *(each.network.parameters() for each in (trained, fit(dataset, recipe, HABIT))), strict=True
+    ):
+        torch.testing.assert_close(after, before, atol=1e-3, rtol=1e-3)
+    with pytest.raises(InputError, match="whose layers differ"):
+        fit(dataset, recipe.changed({"width": 1}), HABIT)
+    with pytest.raises(InputError, match="whose classes are aggregate, budding_rosette"):
+        fit(dataset, recipe.changed({"start_from": "habit-fast"}), HABIT)
+
+
+@pytest.mark.parametrize("name", HABIT.named_models)
+def test_a_bundled_model_can_be_started_from_with_more_outputs(name):
+    model, images = HABIT.load(HABIT.named_models[name], fp32=True), simulate_set(["plate"], 8, 0, 1).images
+    recipe = Recipe(**{key: value for key, value in model.card.network.items() if key != "parameters"})
+    network = build(recipe, HABIT, 20)
+    start_from(name, network, model.card.classes, HABIT)
+    inputs = model.feed.inputs(images)
+    np.testing.assert_allclose(
+        network.eval()(torch.from_numpy(inputs))[:, :10].detach(), model.run(inputs), atol=0.05
     )
 
 

@@ -71,4 +71,8 @@ def test_jobs_of_the_first_release_open_and_finish(tmp_path):
     assert [(each["state"], each["rows"], len(each["errors"])) for each in states] == [("done", 2, 1)] * 2
     assert (old["campaign"][0], new["campaign"][0], others) == ("finished", "queued", [200, 200])
     assert new["particle_id"].tolist() == old["particle_id"].tolist()
-    assert new["d_max_um"].tolist() == pytest.approx(2 * old["d_max_um"], rel=1e-3)  # it asked for 4.6 µm
+    pictures = [
+        shutil.copy(STORED / Path(queued).name / "work" / name, tmp_path / f"{name}.png") for name in "01"
+    ]
+    usual = cloudhabit.classify(pictures)["d_max_um"]
+    assert new["d_max_um"].tolist() == pytest.approx((2 * usual).tolist(), rel=1e-3)  # it asked for 4.6 µm

@@ -86,13 +86,14 @@ def test_genus_ranks_three_and_skips_a_bad_file(photos, tmp_path):
 
 def test_a_model_for_another_task_is_refused(photos, sheet_file):
     with pytest.raises(InputError, match="needs one for sky-genus"):
-        cloudhabit.classify_sky(photos, "genus", BUNDLED / "habit")
+        cloudhabit.classify_sky(photos, "genus", BUNDLED / "habit-fast")
     with pytest.raises(InputError, match="needs one for habit"):
         cloudhabit.classify(sheet_file, BUNDLED / "sky-genus")
 
 
-def test_the_bundled_models_stay_within_25_mb():
-    assert sum(file.stat().st_size for file in BUNDLED.rglob("*.*")) < 25e6
+@pytest.mark.parametrize(("models", "most_bytes"), [("sky-*", 25e6), ("*", 50e6)])
+def test_the_bundled_models_stay_small(models, most_bytes):
+    assert 0 < sum(file.stat().st_size for file in BUNDLED.glob(f"{models}/*")) < most_bytes
 
 
 def test_the_bundled_genus_model_knows_half_of_the_real_test_photos(real_data, tmp_path):

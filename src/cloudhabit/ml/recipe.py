@@ -22,6 +22,7 @@ class Recipe(Settings):
     network: str
     seed: int = 0
     pretrained: str | None = None  # a timm model on the Hugging Face Hub, which then sets the network
+    start_from: str | None = None  # a bundled model or a bundle's folder, whose weights are trained further
     every_stage: bool = False  # gives a pretrained network a head on all its stages, not just the last
     width: float = Field(default=1.0, gt=0, le=4)  # scales every layer's channels
     pooled_head: bool = False  # one linear layer in place of AlexNet's and VGG's three large ones

@@ -1,5 +1,6 @@
 """What an instrument gives the shared code. Nothing here imports torch."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,8 +31,7 @@ class Task:
 
     name: str  # as cards give it
     paths: TaskPaths
-    bundled: Path | None = None  # the model that answers when none is named
-    named_models: Mapping[str, Path] = field(default_factory=dict)  # the bundled ones that `--model` can name
+    bundled_models: tuple[Path, ...] = ()  # the first answers when none is named
     preprocessors: Mapping[str, Preprocessor]  # the first is a recipe's default
     runs_on_gpu: bool = True
 
@@ -54,6 +54,19 @@ class Task:
     @property
     def key(self) -> str:
         return self.paths.key
+
+    @property
+    def bundled(self) -> Path | None:
+        return next(iter(self.bundled_models), None)
+
+    @property
+    def named_models(self) -> dict[str, Path]:
+        return {folder.name: folder for folder in self.bundled_models}
+
+    def folder_of(self, reference: str | os.PathLike) -> Path:
+        """The folder named, or else that of the bundled model of this name."""
+        given = Path(reference)
+        return given if given.is_dir() else self.named_models.get(str(reference), given)
 
     def load(self, folder: Path, fp32: bool = False) -> Model:
         """A bundle of this task, to run on the CPU."""

@@ -27,11 +27,9 @@ def is_address(reference: str | os.PathLike | None) -> bool:
 def bundle_folder(reference: str | os.PathLike | None, task: Task = HABIT) -> Iterator[Path]:
     """The folder or the bundled model named, or a download of a registry address. None is the default."""
     if not is_address(reference):
-        if reference and not Path(reference).is_dir():
-            reference = task.named_models.get(str(reference), reference)
-        if not (folder := reference or task.bundled):
+        if not (folder := task.folder_of(reference) if reference else task.bundled):
             raise InputError(f"No model is bundled for the task {task.name}; name one")
-        yield Path(folder)
+        yield folder
         return
     require("mlflow", "registry")
     from cloudhabit.mlops.registry import open_registry

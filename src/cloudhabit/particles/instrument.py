@@ -38,8 +38,7 @@ HABIT = Task(
         figures=RESULTS / "comparison",
         metrics=RESULTS / "metrics.json",
     ),
-    bundled=DEFAULT_PROBE.bundled_models[0],
-    named_models={folder.name: folder for folder in DEFAULT_PROBE.bundled_models},
+    bundled_models=DEFAULT_PROBE.bundled_models,
     preprocessors={
         "stretch_and_orient": Preprocessor(stretch_and_orient),
         "align_particle": Preprocessor(align_particle),

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save
 
 from cloudhabit.ml.data.datasets import Dataset
 from cloudhabit.ml.export.quantising import quantise
-from cloudhabit.ml.metrics import score
+from cloudhabit.ml.metrics import Scores, score
 from cloudhabit.ml.networks.architectures import Classifier, feed_for
 from cloudhabit.ml.tasks import Task
 from cloudhabit.ml.training.records import VALIDATION_FILE, TrainingRecord
@@ -29,6 +29,7 @@ CALIBRATION_PICTURES, RANGE_PICTURES = 128, 2000
 MAX_INT8_LOSS = 0.01  # of accuracy on the validation split
 MAX_EXPORT_ERROR = 0.01  # in logits
 DECLINE_RANGE = (0.02, 0.5)
+TEACHERS_ONLY = {"frozen", "ensemble"}  # keys of a recipe, which say nothing on a card
 
 Export = tuple[bytes, list[np.ndarray], np.ndarray]  # ONNX, some pictures, and the logits it must give them
 
@@ -41,26 +42,35 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: Task, folder: Pat
     model = Model(_card(record, name, task, onnx, _input_ranges(dataset, feed)), onnx, feed)
     exported = model.logits(images) * record.temperature
     np.testing.assert_allclose(exported, expected, rtol=1e-3, atol=MAX_EXPORT_ERROR)
-    card = model.card
-    if card.can_decline and (validation := dataset.for_scoring("validation")).is_real.all():
+    if model.card.can_decline and (validation := dataset.for_scoring("validation")).is_real.all():
         threshold = decline_threshold(model, validation.images)
         calibration = Calibration(temperature=record.temperature, decline_above=threshold)
-        card = card.model_copy(update={"calibration": calibration})
+        model = _with_card(model, calibration=calibration)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / ONNX_FILE).write_bytes(onnx)
     if is_network:
         _save_halved(run / WEIGHTS_FILE, folder / WEIGHTS_FILE)
     if is_network and record.recipe.int8:
-        inputs = _training_inputs(dataset, feed, CALIBRATION_PICTURES)
-        card = _add_int8(replace(model, card=card), inputs, dataset, folder)
-    write_card(card, folder)
-    if task.counted:
-        test = dataset.for_scoring("test")
-        served = task.load(folder).probabilities(test.images)
-        if (counted := task.counted(test, served)).any():
-            scores = card.scores | {"test_counted": score(test.take(counted), served[counted])}
-            write_card(card := card.model_copy(update={"scores": scores}), folder)
-    return card
+        model = _int8_unless_worse(model, dataset)
+    if model.card.int8:
+        (folder / INT8_FILE).write_bytes(model.weights)
+    if model.card.int8 or task.counted:
+        model = _with_card(model, scores=model.card.scores | _test_scores(model, dataset, task))
+    write_card(model.card, folder)
+    return model.card
+
+
+def _with_card(model: Model, **changes: object) -> Model:
+    return replace(model, card=model.card.model_copy(update=changes))
+
+
+def _test_scores(model: Model, dataset: Dataset, task: Task) -> dict[str, Scores]:
+    test = dataset.for_scoring("test")
+    served = model.probabilities(test.images)
+    scores = {"test": score(test, served)}
+    if task.counted and (counted := task.counted(test, served)).any():
+        scores["test_counted"] = score(test.take(counted), served[counted])
+    return scores
 
 
 def _save_halved(source: Path, target: Path) -> None:
@@ -88,7 +98,7 @@ def _card(record: TrainingRecord, name: str, task: Task, onnx: bytes, input_rang
         task=task.name,
         classes=record.classes,
         can_decline=record.outputs > len(record.classes),
-        network=recipe.model_dump(exclude={"frozen", "ensemble"}) | {"parameters": record.parameters},
+        network=recipe.model_dump(exclude=TEACHERS_ONLY) | {"parameters": record.parameters},
         preprocessing=Preprocessing(
             method=recipe.preprocessing, size=recipe.image_size, small_size=recipe.small_size
         ),
@@ -125,23 +135,22 @@ def _training_inputs(dataset: Dataset, feed: Feed, count: int) -> list[np.ndarra
     return [inputs for _, inputs in feed.batches(real.images + simulated.images, Model.batch_size)]
 
 
-def _add_int8(exact: Model, inputs: list[np.ndarray], dataset: Dataset, folder: Path) -> Card:
-    """Write the int8 form, and return a card with its scores, unless it costs too much accuracy."""
+def _int8_unless_worse(exact: Model, dataset: Dataset) -> Model:
+    inputs = _training_inputs(dataset, exact.feed, CALIBRATION_PICTURES)
     quick = replace(exact, weights=quantise(exact.weights, inputs))
-    validation, test = dataset.for_scoring("validation"), dataset.for_scoring("test")
+    validation = dataset.for_scoring("validation")
     before, after = (model.probabilities(validation.images) for model in (exact, quick))
-    scores = {"validation": score(validation, after), "test": score(test, quick.probabilities(test.images))}
-    change = scores["validation"]["accuracy"] - score(validation, before)["accuracy"]
+    scores = score(validation, after)
+    change = scores["accuracy"] - score(validation, before)["accuracy"]
     if change < -MAX_INT8_LOSS:
         log.warning("%s stays fp32, since int8 costs it %.1f points", exact.card.name, -100 * change)
-        return exact.card
-    (folder / INT8_FILE).write_bytes(quick.weights)
+        return exact
     int8 = Int8(
         sha256=hashlib.sha256(quick.weights).hexdigest(),
         same_answers=float(np.mean(before.argmax(axis=1) == after.argmax(axis=1))),
         accuracy_change=change,
     )
-    return exact.card.model_copy(update={"int8": int8, "scores": scores})
+    return _with_card(quick, int8=int8, scores={"validation": scores})
 
 
 def to_onnx(network: Classifier, examples: list[np.ndarray]) -> bytes:

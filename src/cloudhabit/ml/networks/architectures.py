@@ -209,7 +209,7 @@ def _materialise(body: nn.Module, channels_in: int, width: float) -> None:
             )
         elif isinstance(old, nn.BatchNorm2d):
             new = nn.BatchNorm2d(scaled(old.num_features))
-            # Deep networks learn faster, and ResNet-152 only, if their residual branches start silent.
+            # Residual branches start silent: deep networks then learn faster, and ResNet-152 needs it.
             if name.endswith(("bn3", "second.1")):
                 nn.init.zeros_(new.weight)
         else:

@@ -19,6 +19,7 @@ from cloudhabit.ml.networks.architectures import Classifier, build
 from cloudhabit.ml.recipe import Recipe
 from cloudhabit.ml.tasks import Task
 from cloudhabit.ml.training.augmentation import AUGMENTATIONS, Batch
+from cloudhabit.ml.training.fine_tuning import start_from
 from cloudhabit.ml.training.losses import LossAndAccuracy, cell_loss, picture_loss
 from cloudhabit.ml.training.optimizers import optimizers_for
 from cloudhabit.models.preprocessing import Feed
@@ -91,7 +92,10 @@ def train(
     torch.backends.cudnn.deterministic = True
     device = best_device()
     outputs = data.targets.shape[1] if data.targets.ndim == 2 else len(validation.classes)
-    network = build(recipe, task, outputs).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = build(recipe, task, outputs)
+    if recipe.start_from:
+        start_from(recipe.start_from, network, validation.classes, task)
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimizers = optimizers_for(network, recipe)
     groups = [group for optimizer in optimizers for group in optimizer.param_groups]
     validation = validation.sample(recipe.max_validation)

@@ -13,11 +13,12 @@ def count_exposures(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
     waiting: list[pa.Table] = []
     for table in tables:
         rows = pa.concat_tables([*waiting, table]).combine_chunks()
-        last = int(np.flatnonzero(_starts(rows)[0])[-1])
+        starts, known = _starts(rows)
+        last = int(np.flatnonzero(starts)[-1])
         if last:
-            yield _counted(rows.slice(0, last))
+            yield _counted(rows.slice(0, last), starts[:last], known[:last])
         waiting = [rows.slice(last)]
-    yield from map(_counted, waiting)
+    yield from (_counted(rows, *_starts(rows)) for rows in waiting)
 
 
 def _starts(rows: pa.Table) -> tuple[np.ndarray, np.ndarray]:
@@ -31,8 +32,7 @@ def _starts(rows: pa.Table) -> tuple[np.ndarray, np.ndarray]:
     return np.r_[True, ~continues], known
 
 
-def _counted(rows: pa.Table) -> pa.Table:
-    starts, known = _starts(rows)
+def _counted(rows: pa.Table, starts: np.ndarray, known: np.ndarray) -> pa.Table:
     exposures = np.cumsum(starts)
     counts = np.bincount(exposures)[exposures]
     flags = [

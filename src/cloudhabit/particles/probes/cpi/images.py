@@ -7,6 +7,7 @@ import numpy as np
 
 from cloudhabit.errors import InputError
 from cloudhabit.particles.frames import Frame, content_id
+from cloudhabit.particles.outline import MIN_DEPTH_LEVELS
 from cloudhabit.particles.probes.cpi import lossy, sheets
 from cloudhabit.particles.probes.cpi.clock.times import read_clock, time_in_name
 from cloudhabit.particles.probes.cpi.palette import LEVEL_OF_LUMA, PAPER_LUMA
@@ -16,7 +17,6 @@ from cloudhabit.particles.probes.cpi.resizing import shows_resizing
 PIXEL_SIZE_UM = 2.3
 CAMERA_SIDE = 1024
 MIN_PAPER_LEVEL = 245
-MIN_RANGE = 15  # of grey levels; CPIview spreads even an empty frame over far more
 
 
 def frames_in_image(data: bytes, name: str) -> list[Frame]:
@@ -53,7 +53,7 @@ def _loose_frame(picture: Picture, time: datetime | None) -> Frame:
         resized=picture.colouring is Colouring.RESAMPLED or shows_resizing(levels),
         foreign=picture.colouring is Colouring.FOREIGN
         or max(levels.shape) > CAMERA_SIDE
-        or np.ptp(levels) < MIN_RANGE,
+        or np.ptp(levels) < MIN_DEPTH_LEVELS,  # CPIview spreads even an empty frame over far more
     )
 
 
