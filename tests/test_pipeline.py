@@ -226,7 +226,7 @@ def test_an_experiment_is_logged_with_its_figure(workspace):
 
 def test_a_worse_model_is_registered_but_not_promoted(workspace):
     printed = run("dvc", "exp", "run", "-S", "profiles.quick.budgets.vgg16.epochs=1", cwd=workspace)
-    assert stages_run(printed) == ALWAYS | {"train@vgg16", "bundle", "compare"}
+    assert stages_run(printed) == ALWAYS | {"train@vgg16", "distil_network", "bundle", "compare"}
     assert re.search(r"habit-vgg16 version 2 was refused: .*below the champion's", printed)
     assert int(client_of(workspace).get_model_version_by_alias("habit-vgg16", "champion").version) == 1
     client = client_of(workspace)
@@ -249,6 +249,8 @@ def test_a_changed_label_reruns_the_dataset_onward_but_not_extraction(workspace)
         "version",
         "dataset",
         "train@vgg16",
+        "teach",
+        "distil_network",
         "bundle",
     }
     assert (workspace / "splits.csv").read_text() == splits

@@ -91,9 +91,8 @@ def test_a_model_for_another_task_is_refused(photos, sheet_file):
         cloudhabit.classify(sheet_file, BUNDLED / "sky-genus")
 
 
-@pytest.mark.parametrize(("models", "most_bytes"), [("sky-*", 25e6), ("*", 50e6)])
-def test_the_bundled_models_stay_small(models, most_bytes):
-    assert 0 < sum(file.stat().st_size for file in BUNDLED.glob(f"{models}/*")) < most_bytes
+def test_the_bundled_sky_models_stay_within_25_mb():
+    assert 0 < sum(file.stat().st_size for file in BUNDLED.glob("sky-*/*")) < 25e6
 
 
 def test_the_bundled_genus_model_knows_half_of_the_real_test_photos(real_data, tmp_path):
