@@ -19,6 +19,7 @@ from cloudhabit.ml.training import frozen
 from cloudhabit.ml.training.distillation import Pictures, ask, distil
 from cloudhabit.ml.training.fine_tuning import start_from
 from cloudhabit.ml.training.loop import training_data_from
+from cloudhabit.ml.training.losses import picture_loss
 from cloudhabit.ml.training.optimizers import orthogonalised
 from cloudhabit.ml.training.runs import fit, save_run
 from cloudhabit.models.preprocessing import stretch_square
@@ -106,6 +107,26 @@ def test_muon_evens_out_a_gradients_singular_values(shape):
 def test_muon_learns(dataset):
     recipe = RECIPE.model_copy(update={"optimizer": "muon", "schedule": "cosine", "epochs": 2})
     assert fit(dataset, recipe, HABIT).history[-1]["validation_accuracy"] > 0.9
+
+
+def test_consistency_adds_the_gap_between_the_answers_to_one_picture():
+    logits, wanted = torch.tensor([[0.5, 0.5], [0.9, 0.1]]).log(), torch.eye(2)[[0, 0]]
+    plain, consistent = (
+        picture_loss(logits + 3, wanted, 0, RECIPE.changed({"consistency": k}))[0] for k in (0, 2)
+    )
+    assert float(consistent - plain) == pytest.approx(0.4 * np.log(9))
+
+
+def test_consistency_shows_each_picture_twice_in_a_row(dataset):
+    seen = []
+    task = replace(HABIT, augmentations={"spy": lambda *batch: seen.append(batch[0]) or batch})
+    fit(
+        dataset,
+        RECIPE.changed({"consistency": 1, "augment": "spy", "epochs": 1, "samples_per_epoch": 16}),
+        task,
+    )
+    assert len(seen[0]) == 32
+    assert torch.equal(seen[0][::2], seen[0][1::2])
 
 
 def test_weighted_sampling_draws_classes_equally():

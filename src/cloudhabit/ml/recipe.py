@@ -46,6 +46,8 @@ class Recipe(Settings):
     campaign_shares: dict[str, float] = {}  # of the pictures drawn, in place of shares by class
     augment: str = "flips"  # none, flips, or one of the task's
     label_smoothing: float = Field(default=0.0, ge=0, lt=1)
+    # Each picture is shown twice, augmented differently, and this weighs the gap between the two answers.
+    consistency: float = Field(default=0.0, ge=0)
     dice_weight: float = Field(default=0.0, ge=0)  # for masks: makes rare classes count
     int8: bool = True  # whether its bundle gets an 8-bit form
     max_validation: int | None = Field(default=None, ge=1)  # scores this many pictures at most

@@ -179,7 +179,10 @@ class _Loss:
     recipe: Recipe
 
     def __call__(self, batch: Batch, training: bool) -> LossAndAccuracy:
-        images, wanted = self.augment(*batch)
+        images, wanted = batch
+        if self.recipe.consistency:
+            images, wanted = (each.repeat_interleave(2, dim=0) for each in batch)
+        images, wanted = self.augment(images, wanted)
         with mixed_precision(images.device):
             outputs = self.network.train(training)(images)
         if outputs.ndim == 4:

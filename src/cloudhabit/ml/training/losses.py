@@ -17,7 +17,14 @@ def picture_loss(outputs: torch.Tensor, wanted: torch.Tensor, hints: int, recipe
     loss = functional.cross_entropy(logits, shares, label_smoothing=recipe.label_smoothing)
     if hints:
         loss = loss + functional.mse_loss(outputs[:, classes:].float(), wanted[:, classes:])
+    if recipe.consistency:
+        loss = loss + recipe.consistency * disagreement(logits[::2], logits[1::2])
     return loss, (logits.argmax(1) == shares.argmax(1)).float().mean()
+
+
+def disagreement(one: torch.Tensor, other: torch.Tensor) -> torch.Tensor:
+    """The Kullback-Leibler divergence between two sets of logits, as the mean of both directions."""
+    return ((one.softmax(1) - other.softmax(1)) * (one - other)).sum(1).mean() / 2
 
 
 def cell_loss(outputs: torch.Tensor, masks: torch.Tensor, recipe: Recipe) -> LossAndAccuracy:
