@@ -83,7 +83,7 @@ def wrong_rows(served: pd.DataFrame, expected: pd.DataFrame) -> int:
     return sum(
         one != other
         for one, other in zip(
-            *(each.fillna(-1).itertuples(False) for each in (served, expected)), strict=True
+            *(each.astype(object).fillna(-1).itertuples(False) for each in (served, expected)), strict=True
         )
     )
 

@@ -143,10 +143,11 @@ def test_an_odd_picture_in_the_probes_own_colours_is_not_declined(tmp_path):
     assert not decode(png(night)).surely_cpi
 
 
-def test_most_grey_sky_photos_are_declined_and_real_frames_are_not(real_data, tmp_path):
+@pytest.mark.parametrize("name", HABIT.named_models)
+def test_most_grey_sky_photos_are_declined_and_real_frames_are_not(name, real_data, tmp_path):
     with zipfile.ZipFile(real_data / "sky/ccsn.zip") as photos:
-        for number, name in enumerate([name for name in photos.namelist() if name.endswith(".jpg")][::40]):
-            Image.open(photos.open(name)).convert("L").save(tmp_path / f"{number}.bmp")
-    assert (cloudhabit.classify(tmp_path)["flag"] == "not_cpi").mean() > 0.75
+        for number, photo in enumerate([each for each in photos.namelist() if each.endswith(".jpg")][::40]):
+            Image.open(photos.open(photo)).convert("L").save(tmp_path / f"{number}.bmp")
+    assert (cloudhabit.classify(tmp_path, name)["flag"] == "not_cpi").mean() > 0.75
     cloudhabit.extract(sorted(real_data.glob("cpi/campaigns/*/*.png"))[::5], crops=tmp_path / "crops")
-    assert (cloudhabit.classify(tmp_path / "crops")["flag"] == "not_cpi").mean() < 0.01
+    assert (cloudhabit.classify(tmp_path / "crops", name)["flag"] == "not_cpi").mean() < 0.01

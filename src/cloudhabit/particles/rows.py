@@ -123,7 +123,7 @@ def _classify(
     classes = model.card.classes
     logits = model.logits([frame.levels for frame in frames])
     if model.card.can_decline:
-        # A frame of a sheet, or one in the probe's own colours, is from the probe however odd it looks.
+        # The reader knows some frames to be the probe's, however odd they look: a sheet's, for one.
         doubtful = np.array([frame.doubtful for frame in frames], bool)
         foreign = foreign | doubtful & (softmax(logits)[:, -1] > model.card.calibration.decline_above)
     logits = logits[:, : len(classes)]

@@ -17,6 +17,7 @@ from cloudhabit.particles.probes.cpi.resizing import shows_resizing
 PIXEL_SIZE_UM = 2.3
 CAMERA_SIDE = 1024
 MIN_PAPER_LEVEL = 245
+MIN_PHOTO_PX = 32  # a smaller picture is a speck's frame, with too little in it to judge
 
 
 def frames_in_image(data: bytes, name: str) -> list[Frame]:
@@ -49,7 +50,7 @@ def _loose_frame(picture: Picture, time: datetime | None) -> Frame:
         time=time,
         time_source="file_name" if time else None,
         loose=True,
-        doubtful=not picture.surely_cpi,
+        doubtful=not picture.surely_cpi and max(levels.shape) >= MIN_PHOTO_PX,
         resized=picture.colouring is Colouring.RESAMPLED or shows_resizing(levels),
         foreign=picture.colouring is Colouring.FOREIGN
         or max(levels.shape) > CAMERA_SIDE

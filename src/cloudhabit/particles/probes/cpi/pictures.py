@@ -15,6 +15,7 @@ FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP")
 FOREIGN_DISTANCE = 12
 # No photo comes this near to the palette while it is this blue. Black and white lie on the palette too.
 SURE_DISTANCE, SURE_BLUENESS = 2.5, 40
+SURE_SHARE = 0.027  # of its blueness, by which a vivid picture may stray, as blended noise does
 
 
 class Colouring(Enum):
@@ -70,9 +71,8 @@ def _read_colours(colours: np.ndarray, weights: np.ndarray) -> Picture:
     distance = np.average(distance_from_palette(colours, levels), weights=weights)
     if distance > FOREIGN_DISTANCE:
         return Picture(colours.mean(axis=-1).astype(np.uint8), Colouring.FOREIGN)
-    sure = (
-        distance < SURE_DISTANCE and np.average(blue.astype(np.int16) - red, weights=weights) > SURE_BLUENESS
-    )
+    blueness = np.average(blue.astype(np.int16) - red, weights=weights)
+    sure = blueness > SURE_BLUENESS and distance < max(SURE_DISTANCE, SURE_SHARE * blueness)
     return Picture(levels, Colouring.RESAMPLED if distance else Colouring.PALETTE, bool(sure))
 
 
