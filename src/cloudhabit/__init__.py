@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["classify", "classify_sky", "extract"]
 
 # These libraries call home unless told not to, and they look when they are imported.
@@ -18,6 +18,8 @@ for _name, _value in {
     "ORT_DISABLE_TELEMETRY": "1",
 }.items():
     os.environ.setdefault(_name, _value)
+# Torch's threads would spin while they wait for one another. On a busy machine that takes most of the time.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 def __getattr__(name: str) -> Any:
