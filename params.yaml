@@ -87,7 +87,17 @@ profiles:
     smoke_test: false
     simulate: {seed: 0, per_class: 2800, held_out: 40, foreign: 10000}
     max_unlabelled: 2500
-    train: {image_size: 96, width: 0.25, pooled_head: true, epochs: 10, samples_per_epoch: 12800, real_weight: 10}
+    train:
+      image_size: 64
+      width: 0.25
+      pooled_head: true
+      epochs: 12
+      samples_per_epoch: 4000
+      optimizer: muon
+      learning_rate: 0.004
+      weight_decay: 0.05
+      schedule: cosine
+      real_weight: 50
     budgets:
       alexnet: {}
       vgg16: {}
@@ -124,6 +134,7 @@ profiles:
       real_weight: 8
     network_student:
       preprocessing: align_particle
+      image_size: 96
       head_width: 2048
       epochs: 18
       samples_per_epoch: 50000
@@ -137,10 +148,10 @@ profiles:
     gate: {min_macro_f1: 0.6, min_recall: 0.4, min_support: 10}
     classify_with: fast
     experiments:
-      folds: 5
+      folds: 3
       batch_sizes: [16, 32, 64, 128, 256]
-      grid: {learning_rate: [0.003, 0.01, 0.03], weight_decay: [0.0, 0.001]}
-      changes: {epochs: 4, samples_per_epoch: 6400}
+      grid: {learning_rate: [0.002, 0.004, 0.008], weight_decay: [0.0, 0.05]}
+      changes: {}
 
   paper:
     smoke_test: false

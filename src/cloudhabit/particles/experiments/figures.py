@@ -23,7 +23,7 @@ def summarise(
 ) -> tuple[pd.DataFrame, Figure]:
     if not results:
         raise InputError(f"This needs a campaign with {MIN_REAL_VALIDATION} real labels or more; add some")
-    keys = ("data", "count", "accuracy", "macro_f1")
+    keys = ("data", "count", "accuracy", "macro_f1", "train_s", "predict_ms")
     table = pd.DataFrame(
         {"model": trial.name, "trial": trial.variant} | {key: scores[key] for key in keys}
         for trial, scores in results
@@ -31,13 +31,24 @@ def summarise(
     title = f"{name}: held-out {table['data'][0]} pictures" + (" (smoke test)" if smoke_test else "")
     if name != "folds":
         return table, bars(
-            {key: dict(zip(table["trial"], table[key], strict=True)) for key in keys[2:]},
+            {key: dict(zip(table["trial"], table[key], strict=True)) for key in keys[2:4]},
             f"{table['model'][0]}, {title}",
         )
     by_network = defaultdict(list)
     for trial, scores in results:
         by_network[trial.name].append(scores)
     return table, _fold_spread(by_network, title)
+
+
+def over_folds(table: pd.DataFrame) -> pd.DataFrame:
+    """Each network's means and standard deviations, best first."""
+    spreads = {
+        name: (key, how)
+        for key in ("macro_f1", "accuracy")
+        for name, how in ((key, "mean"), (f"{key}_sd", "std"))
+    }
+    means = table.groupby("model").agg(**spreads, **{key: (key, "mean") for key in ("train_s", "predict_ms")})
+    return means.sort_values("macro_f1", ascending=False).reset_index()
 
 
 def _fold_spread(folds: Mapping[str, Sequence[Scores]], title: str) -> Figure:

@@ -1,5 +1,8 @@
 """The ways in which the experiments divide the labelled set. None of them touches the gate split."""
 
+import hashlib
+import json
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -7,12 +10,17 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
+from cloudhabit import __version__
+from cloudhabit.core.files import write_json
 from cloudhabit.ml.data.datasets import MIN_REAL_VALIDATION, Dataset
 from cloudhabit.ml.metrics import Scores, score
+from cloudhabit.ml.paths import BUILD
 from cloudhabit.ml.recipe import Recipe
 from cloudhabit.ml.tasks import Task
-from cloudhabit.ml.training.loop import OnEpoch, train, training_data_from
+from cloudhabit.ml.training.loop import OnEpoch, best_device, train, training_data_from
 from cloudhabit.models.runtime import softmax
+
+CHECKPOINTS = BUILD / "trials"
 
 Division = tuple[Dataset, Dataset]  # what to train on, and what to score
 
@@ -25,9 +33,27 @@ class Trial:
     division: Division
 
     def run(self, validation: Dataset, task: Task, on_epoch: OnEpoch | None = None) -> Scores:
-        learnt, scored = self.division
+        """The scores, with the times and the history. A trial that was finished before is not run again."""
+        data = [each.describe().hash for each in (*self.division, validation)]
+        facts = [__version__, self.recipe.model_dump(exclude_defaults=True), data, best_device().type]
+        checkpoint = CHECKPOINTS / f"{hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]}.json"
+        if not checkpoint.exists():
+            write_json(checkpoint, result := self._train(validation, task, on_epoch))
+            return result
+        result = json.loads(checkpoint.read_bytes())
+        if on_epoch:
+            for entry in result["history"]:
+                on_epoch(entry)
+        return result
+
+    def _train(self, validation: Dataset, task: Task, on_epoch: OnEpoch | None) -> Scores:
+        # A CPU's time leaves out the machine's other work.
+        clock = time.process_time if best_device().type == "cpu" else time.perf_counter
+        (learnt, scored), started = self.division, clock()
         trained = train(training_data_from(learnt, self.recipe), validation, self.recipe, task, on_epoch)
-        return score(scored, softmax(trained.logits(scored.images)))
+        asked, logits = clock(), trained.logits(scored.images)
+        times = {"train_s": asked - started, "predict_ms": 1000 * (clock() - asked) / len(scored)}
+        return score(scored, softmax(logits)) | times | {"history": trained.history}
 
 
 def folds(dataset: Dataset, count: int) -> Iterator[Division]:
