@@ -20,12 +20,20 @@ def test_titles_blank_rows_and_repeated_headers_are_passed_over(delimiter, end):
     assert (sheet.header, sheet.rows) == (["Time", "Air Temp"], [(4, ["1", "2"]), (7, ["3", ""])])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["°C", "Zoë Müller", "µm", "é", "François – 5 €", "plain"])
+@pytest.mark.parametrize("rows", [0, 1, 5000])
+def test_every_ordinary_encoding_gives_the_same_text(encoding, text, rows):
+    sheet = read(("Time,Air Temp\n" + "1,2\n" * rows + f"3,{text}\n").encode(encoding))
+    assert sheet.rows[-1][1] == ["3", text]
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [
         (b"Time,Air Temp\n1,2,5\n", "line 2 has 3 cells"),
         (b"Time,TAS\n", "no header line with Air Temp"),
-        ("Time,Air Temp,°C".encode("cp1252"), "CSV UTF-8"),
+        (b"Time,Air Temp\n\x81\x8d\xff\xdc\x00", "CSV UTF-8"),
     ],
 )
 def test_refusals(data, message):

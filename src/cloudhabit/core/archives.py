@@ -45,6 +45,14 @@ def reporting_damage() -> Iterator[None]:
         raise InputError(f"cannot be read: {cause}") from None
 
 
+def is_zip(head: bytes) -> bool:
+    return head.startswith(b"PK")
+
+
+def is_tar(head: bytes) -> bool:
+    return head[257:262] == b"ustar" or head.startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ"))
+
+
 def zip_members(file: IO[bytes]) -> Iterator[Member]:
     allowance = _allowance(file)
     with zipfile.ZipFile(file) as archive:

@@ -1,14 +1,20 @@
-"""CSV files as people and spreadsheets save them."""
+"""CSV and xlsx files as people and spreadsheets save them."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
+import charset_normalizer
+
+from cloudhabit.core.archives import reporting_damage, zip_members
 from cloudhabit.errors import InputError
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 DELIMITERS = ",;\t"
 MAX_TITLE_LINES = 30
 BLANKS = {"", "-", "--", "na", "n/a", "#n/a", "#div/0!", "#num!", "#value!", "nan", "-nan", "null", "none"}
@@ -17,11 +23,14 @@ TYPESET = str.maketrans("\u2212", "-", " \u00a0\u202f'\u2019")
 DECIMAL = re.compile(r"[+-]?(?:[\d.,]*\d)?([.,])\d+(?:[eE][+-]?\d+)?")
 GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([^\d{mark}eE]\d*)?") for mark in ".,"}
 
+IsHeader = Callable[[list[str]], bool]
+Line = tuple[int, list[str]]
+
 
 @dataclass(frozen=True)
 class Spreadsheet:
     header: list[str]
-    rows: list[tuple[int, list[str]]]  # line number, and one stripped cell for each heading
+    rows: list[Line]  # line number, and one stripped cell for each heading
     delimiter: str
 
 
@@ -30,23 +39,51 @@ def plain(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", heading.strip().lower())
 
 
-def read_spreadsheet(data: bytes, is_header: Callable[[list[str]], bool], wanted: str) -> Spreadsheet:
+def read_spreadsheet(data: bytes, is_header: IsHeader, wanted: str) -> Spreadsheet:
     """The rows below the first line whose `plain` cells satisfy `is_header`, which `wanted` describes."""
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("the file is not UTF-8 text; save it as 'CSV UTF-8'") from None
+    text = _decoded(data)
     for delimiter in DELIMITERS:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         try:
-            for _, cells in zip(range(MAX_TITLE_LINES), reader, strict=False):
-                if is_header([plain(cell) for cell in cells]):
-                    header = _stripped(cells)
-                    rows = [(reader.line_num, _stripped(row)) for row in reader]
-                    return Spreadsheet(header, _squared(header, rows), delimiter)
+            if sheet := _below_header(((reader.line_num, row) for row in reader), is_header, delimiter):
+                return sheet
         except csv.Error as error:
             raise InputError(f"line {reader.line_num} is not CSV ({error})") from None
     raise InputError(f"found no header line with {wanted}")
+
+
+def read_workbook(data: bytes, is_header: IsHeader, wanted: str) -> dict[str, Spreadsheet]:
+    """As `read_spreadsheet`, for every worksheet of an xlsx file that has such a header."""
+    import openpyxl
+
+    sheets = {}
+    try:
+        with reporting_damage(), warnings.catch_warnings(action="ignore"):
+            next(zip_members(io.BytesIO(data)), None)  # which checks its unpacked size
+            for worksheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True):
+                worksheet.reset_dimensions()  # some programs state them wrongly
+                rows = (["" if cell is None else str(cell) for cell in row] for row in worksheet.values)
+                if sheet := _below_header(enumerate(rows, 1), is_header, ","):
+                    sheets[worksheet.title] = sheet
+    except (KeyError, ValueError, SyntaxError) as error:
+        raise InputError(f"it is no xlsx workbook, or a damaged one ({error}); save it again") from None
+    if not sheets:
+        raise InputError(f"no worksheet has a header line with {wanted}")
+    return sheets
+
+
+def _decoded(data: bytes) -> str:
+    if (best := charset_normalizer.from_bytes(data, threshold=1.1, cp_isolation=ENCODINGS).best()) is None:
+        raise InputError("the file is not text; save it as 'CSV UTF-8'")
+    return str(best)
+
+
+def _below_header(lines: Iterator[Line], is_header: IsHeader, delimiter: str) -> Spreadsheet | None:
+    for _, cells in islice(lines, MAX_TITLE_LINES):
+        if is_header([plain(cell) for cell in cells]):
+            header, rows = _stripped(cells), [(line, _stripped(row)) for line, row in lines]
+            return Spreadsheet(header, _squared(header, rows), delimiter)
+    return None
 
 
 def decimal_mark(sheet: Spreadsheet) -> str | None:
@@ -82,7 +119,7 @@ def _stripped(cells: list[str]) -> list[str]:
     return stripped
 
 
-def _squared(header: list[str], rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
+def _squared(header: list[str], rows: list[Line]) -> list[Line]:
     """Drop empty rows and repeats of the header, and pad short rows."""
     for line, cells in rows:
         if len(cells) > len(header):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 MAX_PIXELS = 16_000_000  # of one picture
+PARTICLE_ID = r"[0-9a-f]{16}-\d+-\d+"  # a hash of its sheet, and its x and y there
 
 
 class FrameTime(NamedTuple):
@@ -29,6 +30,11 @@ class Frame:
     resized: bool = False  # its pixels are no longer the probe's, nor perhaps square
     foreign: bool = False  # certainly not from the probe
     flags: tuple[str, ...] = ()
+    sheet_end: datetime | None = None  # of a crop: the last time on its sheet
+
+
+def sheet_of(particle_id: str) -> str:
+    return particle_id.partition("-")[0]
 
 
 def content_id(levels: np.ndarray) -> str:

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from PIL import Image
 
-from cloudhabit.core.files import replacing
 from cloudhabit.core.tables.columns import NUMBER, Column, schema_of
 from cloudhabit.errors import InputError
 from cloudhabit.models.runtime import Model, softmax
 from cloudhabit.particles.columns import EXTRACTED, MAX_CUTOFF, MIN_CONFIDENCE, OPENS_EXPOSURE, habit_columns
+from cloudhabit.particles.crops import save_crops
 from cloudhabit.particles.frames import Frame
 from cloudhabit.particles.probes.known import DEFAULT_PROBE
 from cloudhabit.particles.probes.probe import Probe
@@ -86,8 +85,8 @@ def work_on(parts: Sequence[Part], row_settings: RowSettings) -> list[Outcome]:
         row["flag"] = (
             row_settings.probe.foreign_flag if foreign[k] else _flag(frame, row, unsure, row_settings)
         )
-        if row_settings.crops:
-            _save_crop(frame, row_settings.crops)
+    if row_settings.crops:
+        save_crops(frames, row_settings.crops)
     table = _table(rows, habits, row_settings.draft_columns)
     return [
         Outcome(part.name, fault=span)
@@ -163,8 +162,3 @@ def _table(rows: Sequence[Row], ready: dict[str, Any], columns: Sequence[Column]
             values = np.array(values, float).round(DECIMALS)
         arrays.append(pa.array(values, column.type, from_pandas=True))
     return pa.record_batch(arrays, schema=schema_of(columns))
-
-
-def _save_crop(frame: Frame, folder: Path) -> None:
-    with replacing(folder / f"{frame.particle_id}.png") as draft:
-        Image.fromarray(frame.levels).save(draft)

@@ -17,9 +17,10 @@ from itertools import pairwise
 from pathlib import Path, PurePath
 from typing import IO
 
-from cloudhabit.core.archives import Member, reporting_damage, tar_members, zip_members
+from cloudhabit.core.archives import Member, is_tar, is_zip, reporting_damage, tar_members, zip_members
 from cloudhabit.core.files import is_clutter, is_companion, printable
 from cloudhabit.errors import InputError
+from cloudhabit.particles.crops import is_crop, with_origin
 from cloudhabit.particles.frames import Frame
 from cloudhabit.particles.pdfs import pdf_members
 from cloudhabit.particles.probes.known import DEFAULT_PROBE
@@ -51,7 +52,10 @@ class Part:
         if isinstance(self.content, list):
             return self.content
         # A PDF's name gives the time of one of its sheets at most.
-        return self.probe.read_image(self.content, "" if self.page else PurePath(self.source).name)
+        frames = self.probe.read_image(self.content, "" if self.page else PurePath(self.source).name)
+        if len(frames) == 1 and is_crop(self.content):
+            return [with_origin(frames[0], self.content)]
+        return frames
 
 
 def file_of(source: str) -> Path | None:
@@ -158,15 +162,11 @@ def _read_archive(
             )
 
 
-def _is_tar(head: bytes) -> bool:
-    return head[257:262] == b"ustar" or head.startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ"))
-
-
 READERS: tuple[tuple[Callable[[bytes], bool], Reader], ...] = (
     (lambda head: head.startswith(b"\x89PNG"), _read_image),
     (lambda head: head.startswith(b"%PDF"), _read_pdf),
-    (lambda head: head.startswith(b"PK"), partial(_read_archive, zip_members)),
-    (_is_tar, partial(_read_archive, tar_members)),
+    (is_zip, partial(_read_archive, zip_members)),
+    (is_tar, partial(_read_archive, tar_members)),
 )
 
 

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from cloudhabit.core.tables.parquet import read_groups
 from cloudhabit.errors import InputError
 from cloudhabit.ml.data.datasets import Dataset
-from cloudhabit.particles.frames import Frame
+from cloudhabit.particles.frames import Frame, content_id, sheet_of
 from cloudhabit.particles.labels.reading import Label
 from cloudhabit.particles.sources import file_of, read_file
 
@@ -27,7 +27,7 @@ FLIP_SUFFIX = re.compile(r"(_ud|_lr)+$", re.IGNORECASE)
 
 def read_index(frames: Path, labels: Sequence[Label], spare: int, stretch_s: int) -> pd.DataFrame:
     """The sheets that labels name, and a random few more that hold well over `spare` frames."""
-    sheets = {label.particle_id.partition("-")[0] for label in labels}
+    sheets = {sheet_of(label.frame.particle_id if label.frame else label.particle_id) for label in labels}
     names = {PurePosixPath(label.source).name for label in labels if not label.particle_id}
     # Ids begin with a hash, so those below a bound are a random draw.
     share = SPARE_FACTOR * spare / max(pq.read_metadata(frames).num_rows, 1)
@@ -85,8 +85,14 @@ def labelled_set(
 
 def _as_decided(labels: Sequence[Label], index: pd.DataFrame) -> list[tuple[Label, str]]:
     """Each label's particle id. The last decision on the labelling page overrules a frame's other labels."""
-    decisions = {label.particle_id: label for label in labels if label.decided}
-    loose = {label.frame.particle_id for label in labels if label.frame}
+    frames = [label.frame for label in labels if label.frame]
+    by_pixels = {
+        f"{content_id(frame.levels)}-0-0": frame.particle_id for frame in frames
+    }  # a crop has two ids
+    decisions = {
+        by_pixels.get(label.particle_id, label.particle_id): label for label in labels if label.decided
+    }
+    loose = {frame.particle_id for frame in frames}
     stated = [label for label in labels if not label.decided]
     return [
         (
@@ -100,10 +106,12 @@ def _as_decided(labels: Sequence[Label], index: pd.DataFrame) -> list[tuple[Labe
 
 
 def _loose_group(label: Label, stretch_s: int) -> str:
-    """COCPIT names a crop after its sheet, and a flipped copy after the crop."""
-    if label.frame and label.frame.time:
-        return str(_stretch(pd.Series([label.frame.time]), stretch_s).iloc[0])
+    """Our crops know their sheet. COCPIT names a crop after its sheet, and a flipped copy after the crop."""
     path = PurePosixPath(label.source)
+    if label.frame and (time := label.frame.sheet_end or label.frame.time):
+        return str(_stretch(pd.Series([time]), stretch_s).iloc[0])
+    if label.frame and not label.frame.particle_id.endswith("-0-0"):
+        return sheet_of(label.frame.particle_id)
     return f"{path.parent.name}/{FLIP_SUFFIX.sub('', path.stem)}"
 
 
@@ -120,7 +128,7 @@ def _find(labels: Sequence[Label], index: pd.DataFrame) -> list[tuple[Label, str
             found.append((label, label.frame.particle_id))
         elif label.particle_id in index.index:
             found.append((label, label.particle_id))
-        elif label.particle_id.partition("-")[0] in sheets:
+        elif sheet_of(label.particle_id) in sheets:
             raise InputError(f"{label.where}: that sheet has no frame {label.particle_id}")
         elif not label.particle_id and (source := _source_named(label, by_name)):
             found.append((label, _frame_at(label, index.iloc[rows_of[source]])))

@@ -88,7 +88,7 @@ def _marks(name: str, rows: pa.RecordBatch) -> tuple[list[int], list[int]]:
     A JPEG or grey copy has other pixels, but its frames lie in the same places and have the same time.
     """
     first = rows.slice(0, 1).select(["particle_id", "y", "time", "flag"]).to_pylist()[0]
-    own = [hash(first["particle_id"])]
+    own = [hash((first["particle_id"], len(rows) == 1))]  # a crop is no repeat of its whole sheet
     if not first["y"] or not first["time"]:  # no sheet, or none that could be told from another
         return own, own
     places = [rows[side].to_numpy().tobytes() for side in ("x", "y", "width", "height")]
