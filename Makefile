@@ -24,6 +24,7 @@ run: $(INSTALLED)
 	fi; .venv/bin/dvc repro
 	@echo
 	@echo "Table:    results/particles.parquet"
+	@echo "Gate:     results/summary.md"
 	@echo "Report:   results/report.html"
 	@echo "Networks: results/comparison/index.html, or 'make mlflow' and open http://127.0.0.1:5000"
 	@echo "API:      'make serve', then: curl -F files=@SHEET.png http://127.0.0.1:$(PORT)/v1/particles"
@@ -53,12 +54,12 @@ check-wheel: $(INSTALLED)
 check-image: $(INSTALLED)
 	bash tests/check_image.sh
 
-# The wheel and the model of a release. It stops unless the data validates and the model passes the gate.
+# The wheel and the champions of a release. It stops unless the data validates; a refused model leaves a summary.
 dist: $(INSTALLED)
-	.venv/bin/cloudhabit retrain --labels labels
-	rm -rf dist
+	rm -rf dist results/summary.md
+	.venv/bin/cloudhabit retrain --labels labels || test -f results/summary.md
 	.venv/bin/python -m pip wheel --quiet --no-deps --wheel-dir dist .
-	tar -czf dist/model.tar.gz -C build/habit/bundles network fast
+	tar -czf dist/model.tar.gz -C build/habit/incumbents network fast
 	cp results/summary.md dist/gate.md
 
 # Packs MODEL into a Bento, which needs no registry. With GPU=0 it neither asks for a GPU nor installs torch.
@@ -69,7 +70,7 @@ bento: $(INSTALLED)
 bundled: $(INSTALLED)
 	cd '$(SHEETS)' && shasum --algorithm 256 --check --quiet '$(CURDIR)/labels/sheets.sha256'
 	test -d build/bundled || .venv/bin/cloudhabit init build/bundled --campaigns '$(SHEETS)' --labels labels
-	sed 's/^profile: .*/profile: standard/' params.yaml > build/bundled/params.yaml
+	sed -e 's/^profile: .*/profile: standard/' -e '/^fine_tune:/,/^$$/c\fine_tune: null' params.yaml > build/bundled/params.yaml
 	cp labels/cpi.csv build/bundled/data/labels/
 	cd build/bundled && dvc repro bundle bundle_fast
 	cp build/bundled/build/habit/bundles/fast/* src/cloudhabit/models/bundled/habit-fast/

@@ -59,6 +59,14 @@ stages:
       - results/labels-check.html
       - splits.csv: {cache: false, persist: true}
 
+  # The registry lies outside DVC's sight, so this always runs. It is safe to repeat.
+  incumbents:
+    desc: Fetch the champions, which are the bundled models at first
+    cmd: python stages/incumbents.py habit
+    always_changed: true
+    deps: [build/habit/dataset.parquet]
+    outs: [build/habit/incumbents, build/habit/starts]
+
   train:
     desc: Train one of the paper's networks
     matrix:
@@ -154,15 +162,43 @@ stages:
       - profiles.${profile}.distil
     outs: [build/habit/runs/network_student]
 
+  fine_tune:
+    foreach: [network, fast]
+    do:
+      desc: Train an incumbent further on the labels, and cross-validate that
+      cmd: python stages/fine_tune.py habit ${item}
+      deps:
+        - build/habit/dataset.parquet
+        - build/habit/foreign.parquet
+        - build/habit/starts
+        - build/habit/unlabelled.parquet
+        - stages/fine_tune.py
+        - src/cloudhabit/ml/data
+        - src/cloudhabit/ml/held_out.py
+        - src/cloudhabit/ml/metrics.py
+        - src/cloudhabit/ml/networks
+        - src/cloudhabit/ml/recipe.py
+        - src/cloudhabit/ml/training
+        - src/cloudhabit/mlops/params.py
+        - src/cloudhabit/models
+        - src/cloudhabit/particles/instrument.py
+        - src/cloudhabit/particles/preprocessing.py
+        - src/cloudhabit/particles/training/augmentation.py
+        - src/cloudhabit/pipeline/training.py
+      params: [fine_tune, release.network]
+      outs: ["build/habit/runs/fine_tuned_${item}"]
+
   bundle:
-    desc: Export the network that is to be released
+    desc: Export the best form of the network that is to be released
     cmd: python stages/bundle.py habit network
     deps:
       - build/habit/dataset.parquet
       - build/habit/runs/${release.network}
+      - build/habit/runs/fine_tuned_network
       - build/habit/runs/network_student
       - stages/bundle.py
       - src/cloudhabit/ml
+      - src/cloudhabit/mlops/release/candidates.py
       - src/cloudhabit/models
       - src/cloudhabit/particles/instrument.py
       - src/cloudhabit/particles/preprocessing.py
@@ -175,9 +211,11 @@ stages:
     cmd: python stages/bundle.py habit fast
     deps:
       - build/habit/dataset.parquet
+      - build/habit/runs/fine_tuned_fast
       - build/habit/runs/student
       - stages/bundle.py
       - src/cloudhabit/ml
+      - src/cloudhabit/mlops/release/candidates.py
       - src/cloudhabit/models
       - src/cloudhabit/particles/instrument.py
       - src/cloudhabit/particles/preprocessing.py
@@ -197,6 +235,7 @@ stages:
     deps:
       - build/habit/baselines.json
       - build/habit/dataset.parquet
+      - build/habit/incumbents
       - build/habit/runs
       - stages/compare.py
       - src/cloudhabit/core
@@ -206,14 +245,15 @@ stages:
     outs: [results/comparison]
     metrics: [results/metrics.json]
 
-  # The registry lies outside DVC's sight, so these two always run. They are safe to repeat.
+  # These two always run as well.
   gate:
     desc: Hold each new model against the floors and the champion
     cmd: python stages/gate.py
     always_changed: true
-    deps: [build/habit/bundles/fast, build/habit/bundles/network, build/habit/dataset.parquet]
+    deps: [build/habit/bundles/fast, build/habit/bundles/network, build/habit/dataset.parquet, build/habit/incumbents]
     outs:
       - build/verdicts.json: {cache: false}
+      - results/summary.md: {cache: false}
 
   register:
     desc: Register the models in MLflow, and promote those that passed

@@ -1,7 +1,7 @@
 instrument: cpi
-format_version: 2
+format_version: 3
 
-# quick: a smoke test, in minutes. standard: makes the bundled models. paper: the paper's protocol, for a GPU.
+# For the networks that are trained anew. quick: a smoke test. standard: to convergence, in hours. paper: for a GPU.
 profile: quick
 
 networks: [alexnet, vgg16, vgg19, resnet18, resnet34, resnet152, densenet169, densenet201, efficientnet_b0]
@@ -16,7 +16,9 @@ flight:
 
 labels:
   classes: [aggregate, budding_rosette, bullet_rosette, column, compact_irregular, fragment, plate, rimed, sphere]
+  subclasses: {} # each with the class that it is split from, such as {dendrite: plate}
   shares: {train: 0.7, validation: 0.1, gate: 0.1, test: 0.1}
+  folds: 4 # by which fine-tuning is cross-validated
   stretch_s: 20 # sheets that end in one such stretch of flight share a split
   min_per_class: 5 # in the training split
   conflicts: stop # or leave_out, when one picture has two labels
@@ -24,6 +26,10 @@ labels:
 release:
   name: habit # of the experiment; the models are habit-vgg16 and habit-fast
   network: vgg16
+
+# How the incumbents are trained further, in every profile. null: they are not.
+fine_tune:
+  recipe: {epochs: 2, batch_size: 32, optimizer: adamw, learning_rate: 0.0003, schedule: cosine, augment: full}
 
 # Przybylo et al. (2022), section 4b. Each profile lists only what it changes.
 recipe:
@@ -45,36 +51,38 @@ profiles:
     smoke_test: true
     simulate: {seed: 0, per_class: 600, held_out: 40, foreign: 300}
     max_unlabelled: 2000
-    train: {image_size: 64, width: 0.25, pooled_head: true, batch_size: 32, epochs: 4, real_weight: 3}
-    budgets:
-      alexnet: {samples_per_epoch: 6400}
-      vgg16: {samples_per_epoch: 4000, epochs: 7}
-      vgg19: {samples_per_epoch: 1280}
-      resnet18: {samples_per_epoch: 3200}
-      resnet34: {samples_per_epoch: 1920}
-      resnet152: {samples_per_epoch: 640}
-      densenet169: {samples_per_epoch: 640}
-      densenet201: {samples_per_epoch: 640}
-      efficientnet_b0: {samples_per_epoch: 640}
-    teacher:
-      network: resnet18
-      width: 0.25
+    train:
       image_size: 64
-      epochs: 4
+      width: 0.25
+      pooled_head: true
+      batch_size: 32
+      epochs: 3
+      samples_per_epoch: 640
       optimizer: adamw
-      learning_rate: 0.004
+      learning_rate: 0.003
       schedule: cosine
       real_weight: 3
+    budgets:
+      alexnet: {}
+      vgg16: {}
+      vgg19: {}
+      resnet18: {}
+      resnet34: {}
+      resnet152: {}
+      densenet169: {}
+      densenet201: {}
+      efficientnet_b0: {}
+    teacher: null
     student:
       network: fast
       image_size: 64
-      epochs: 4
+      epochs: 3
       optimizer: adamw
       learning_rate: 0.004
       schedule: cosine
       real_weight: 3
     network_student: null
-    distil: {teacher_share: 0.3, unlabelled_share: 0.03, foreign_share: 0.03}
+    distil: {}
     gate: {min_macro_f1: 0.6, min_recall: 0.25, min_support: 5}
     classify_with: network
     experiments:
@@ -94,7 +102,7 @@ profiles:
       epochs: 12
       samples_per_epoch: 4000
       optimizer: muon
-      learning_rate: 0.004
+      learning_rate: 0.01
       weight_decay: 0.05
       schedule: cosine
       real_weight: 50
@@ -150,7 +158,7 @@ profiles:
     experiments:
       folds: 3
       batch_sizes: [16, 32, 64, 128, 256]
-      grid: {learning_rate: [0.002, 0.004, 0.008], weight_decay: [0.0, 0.05]}
+      grid: {learning_rate: [0.003, 0.01, 0.03], weight_decay: [0.0, 0.05]}
       changes: {}
 
   paper:

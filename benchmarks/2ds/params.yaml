@@ -1,6 +1,6 @@
 # The pipeline on the 2D-S probe's silhouettes, labelled by Jaffeux et al. docs/experiments.md has the commands.
 instrument: cpi
-format_version: 2
+format_version: 3
 profile: standard
 
 networks: [alexnet, vgg16, vgg19, resnet18, resnet34, resnet152, densenet169, densenet201, efficientnet_b0]
@@ -24,6 +24,7 @@ labels:
   conflicts: leave_out # a few pictures stand in two of the folders
 
 release: {name: oap, network: vgg16}
+fine_tune: null
 
 # As the `standard` profile's comparison, but for the preprocessing.
 recipe:
@@ -34,7 +35,7 @@ recipe:
   epochs: 12
   samples_per_epoch: 4000
   optimizer: muon
-  learning_rate: 0.004
+  learning_rate: 0.01
   weight_decay: 0.05
   schedule: cosine
 

@@ -74,12 +74,21 @@ stages:
     params: [release]
     outs: [build/scenes/bundles/network]
 
+  # The registry lies outside DVC's sight, so this always runs. It is safe to repeat.
+  incumbents:
+    desc: Fetch the champion, if there is one
+    cmd: python ../../stages/incumbents.py scenes
+    always_changed: true
+    deps: [build/scenes/dataset.parquet]
+    outs: [build/scenes/incumbents, build/scenes/starts]
+
   compare:
     desc: Rank the strategies, and draw their curves
     cmd: python ../../stages/compare.py scenes
     deps:
       - build/scenes/baselines.json
       - build/scenes/dataset.parquet
+      - build/scenes/incumbents
       - build/scenes/runs
       - ../../stages/compare.py
       - ../../src/cloudhabit/core
@@ -104,14 +113,15 @@ stages:
     outs: [results/scenes/classes.csv]
     metrics: [results/metrics.json]
 
-  # The registry lies outside DVC's sight, so these two always run. They are safe to repeat.
+  # These two always run as well.
   gate:
     desc: Hold each new model against the floors and the champion
     cmd: python ../../stages/gate.py
     always_changed: true
-    deps: [build/scenes/bundles/network, build/scenes/dataset.parquet]
+    deps: [build/scenes/bundles/network, build/scenes/dataset.parquet, build/scenes/incumbents]
     outs:
       - build/verdicts.json: {cache: false}
+      - results/summary.md: {cache: false}
 
   register:
     desc: Register the models in MLflow, and promote those that passed

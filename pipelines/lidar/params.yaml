@@ -1,5 +1,5 @@
 instrument: lidar
-format_version: 2
+format_version: 3
 
 # quick: a smoke test, in minutes. standard: about an hour on a CPU.
 profile: quick

@@ -190,6 +190,16 @@ stages:
         - ../../src/cloudhabit/sky
       outs: ["build/${item}/baselines.json"]
 
+  # The registry lies outside DVC's sight, so this always runs. It is safe to repeat.
+  incumbents:
+    foreach: [genus, cover, type]
+    do:
+      desc: Fetch the champion, which is the bundled model at first
+      cmd: python ../../stages/incumbents.py ${item}
+      always_changed: true
+      deps: ["build/${item}/dataset.parquet"]
+      outs: ["build/${item}/incumbents", "build/${item}/starts"]
+
   compare:
     foreach: [genus, cover, type]
     do:
@@ -198,6 +208,7 @@ stages:
       deps:
         - build/${item}/baselines.json
         - build/${item}/dataset.parquet
+        - build/${item}/incumbents
         - build/${item}/runs
         - ../../stages/compare.py
         - ../../src/cloudhabit/core
@@ -225,14 +236,21 @@ stages:
     params: [tasks.type]
     metrics: [results/metrics.json]
 
-  # The registry lies outside DVC's sight, so these two always run. They are safe to repeat.
+  # These two always run as well.
   gate:
     desc: Hold each new model against the floors and the champion
     cmd: python ../../stages/gate.py
     always_changed: true
-    deps: [build/genus/bundles/network, build/cover/bundles/network, build/type/bundles/network]
+    deps:
+      - build/cover/bundles/network
+      - build/cover/incumbents
+      - build/genus/bundles/network
+      - build/genus/incumbents
+      - build/type/bundles/network
+      - build/type/incumbents
     outs:
       - build/verdicts.json: {cache: false}
+      - results/summary.md: {cache: false}
 
   register:
     desc: Register the models in MLflow, and promote those that passed

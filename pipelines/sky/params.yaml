@@ -1,5 +1,5 @@
 instrument: sky
-format_version: 2
+format_version: 3
 
 # quick: a smoke test, in minutes and with no download. standard: makes the bundled models.
 profile: quick

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 __version__ = "0.4.0"
-__all__ = ["classify", "classify_sky", "extract"]
+__all__ = ["classify", "classify_sky", "evaluate", "extract"]
 
 # These libraries call home unless told not to, and they look when they are imported.
 for _name, _value in {

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 from cloudhabit.core.parallel import ordered_map
 from cloudhabit.core.run_report import to_dataframe
 from cloudhabit.errors import InputError, nearest, require
-from cloudhabit.mlops.references import open_model
+from cloudhabit.mlops.references import bundle_folder, open_model
 from cloudhabit.models.runtime import Model
 from cloudhabit.particles.aircraft.flight import FlightContext
 from cloudhabit.particles.aircraft.join import TOLERANCE_S, read_state
+from cloudhabit.particles.instrument import HABIT
 from cloudhabit.particles.rows import MAX_PIXEL_SIZE_UM, RowSettings
 from cloudhabit.particles.runs.batch import Mapper
 from cloudhabit.particles.runs.run import ParticleRun
@@ -20,6 +21,7 @@ from cloudhabit.particles.runs.run import ParticleRun
 if TYPE_CHECKING:
     import pandas as pd
 
+    from cloudhabit.particles.evaluation.scores import Evaluation
     from cloudhabit.sky.run import PhotoRun
 
 
@@ -52,6 +54,58 @@ def classify_sky(
 ) -> "pd.DataFrame":
     """One row for each photo, with its `genus`, its `cover` or its `type`. Bad files go as in `extract`."""
     return to_dataframe(plan_sky(_paths(paths), answer, model))
+
+
+def evaluate(
+    labels: str | os.PathLike,
+    campaigns: Paths = (),
+    models: Paths = (),
+    *,
+    mapping: Mapping[str, str | None] | None = None,
+    split: str | None = None,
+) -> "pd.DataFrame":
+    """Score models side by side on your labels.
+
+    Args:
+        labels: Class folders of single particles, a table of labels, or a folder or archive of either.
+        campaigns: The sheets that a table's rows point into, unless its `source` column leads to them.
+        models: Bundled models' names, bundles' folders or registry addresses. By default, the bundled ones.
+        mapping: New names for the labels' or the models' classes. Classes with one name are merged, and
+            labels that are mapped to None are left out.
+        split: Score only the rows that have this in their column `split`.
+
+    Returns:
+        One row for each model: `accuracy` and `macro_f1`, their `_gain` over the first model, the 95 %
+        bounds `_low` and `_high` of all four, and each class's support, precision, recall and F1.
+        `attrs` has each model's `confusion` matrix, their `classes`, and any `notes`.
+
+    Raises:
+        InputError: If the labels cannot be read, or have a class that no model has.
+    """
+    evaluation = plan_evaluation(Path(labels), campaigns, models, mapping or {}, split)
+    table = evaluation.table
+    confusion = {name: scores["confusion"] for name, scores in evaluation.scores.items()}
+    table.attrs = {
+        "classes": list(evaluation.dataset.classes),
+        "confusion": confusion,
+        "notes": evaluation.notes,
+    }
+    return table
+
+
+def plan_evaluation(
+    labels: Path, campaigns: Paths, models: Paths, mapping: Mapping[str, str | None], split: str | None
+) -> "Evaluation":
+    from cloudhabit.ml.held_out import ScoredModel
+    from cloudhabit.particles.evaluation.scores import evaluate_models
+
+    loaded = []
+    for reference in (
+        [models] if isinstance(models, str | os.PathLike) else list(models) or HABIT.named_models
+    ):
+        with bundle_folder(reference) as folder:
+            loaded.append(ScoredModel.load(folder, HABIT))
+    return evaluate_models(loaded, labels, _paths(campaigns), mapping, split)
 
 
 def plan(

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cloudhabit.ml.data.copies import near_copies
-from cloudhabit.ml.data.splits import assign_splits, read_ledger, write_ledger
+from cloudhabit.ml.data.splits import assign_splits, deal_folds, read_ledger, write_ledger
 from cloudhabit.models.preprocessing import stretch_square
 
 SHARES = {"train": 0.7, "validation": 0.1, "gate": 0.1, "test": 0.1}
@@ -68,3 +68,12 @@ def test_flipped_and_resized_copies_are_found(change):
         stretch_square(np.random.default_rng(seed).integers(0, 255, (6, 6), np.uint8), 60) for seed in (0, 1)
     )
     assert set(near_copies([first, other, np.ascontiguousarray(change(first))])) == {(0, 2)}
+
+
+@given(st.lists(st.tuples(st.integers(0, 12), st.sampled_from("abc")), min_size=1), st.integers(2, 5))
+def test_folds_keep_families_whole_and_none_stays_empty(items, count):
+    rows = pd.DataFrame([(str(family), label) for family, label in items], columns=["family", "label"])
+    folds = deal_folds(rows, count)
+    assert folds.groupby(rows["family"]).nunique().max() == 1
+    assert folds.nunique() == min(count, rows["family"].nunique())
+    assert deal_folds(rows[::-1], count).sort_index().equals(folds)

@@ -17,11 +17,11 @@ from cloudhabit.ml.networks.classical import CLASSIFIERS
 from cloudhabit.ml.recipe import Distillation, Recipe
 from cloudhabit.ml.training import frozen
 from cloudhabit.ml.training.distillation import Pictures, ask, distil
-from cloudhabit.ml.training.fine_tuning import start_from
 from cloudhabit.ml.training.loop import training_data_from
 from cloudhabit.ml.training.losses import picture_loss
 from cloudhabit.ml.training.optimizers import orthogonalised
 from cloudhabit.ml.training.runs import fit, save_run
+from cloudhabit.ml.training.starting import start_from
 from cloudhabit.models.preprocessing import stretch_square
 from cloudhabit.particles.experiments import trials
 from cloudhabit.particles.experiments.saliency import explain
@@ -168,9 +168,9 @@ def test_a_bundles_weights_are_trained_further(dataset, trained, tmp_path):
 @pytest.mark.parametrize("name", HABIT.named_models)
 def test_a_bundled_model_can_be_started_from_with_more_outputs(name):
     model, images = HABIT.load(HABIT.named_models[name], fp32=True), simulate_set(["plate"], 8, 0, 1).images
-    recipe = Recipe(**{key: value for key, value in model.card.network.items() if key != "parameters"})
+    recipe = Recipe.of(model.card)
     network = build(recipe, HABIT, 20)
-    start_from(name, network, model.card.classes, HABIT)
+    start_from(HABIT.named_models[name], network, Dataset.of([], [], model.card.classes))
     inputs = model.feed.inputs(images)
     np.testing.assert_allclose(
         network.eval()(torch.from_numpy(inputs))[:, :10].detach(), model.run(inputs), atol=0.05

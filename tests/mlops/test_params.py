@@ -42,6 +42,20 @@ def test_one_schema_reads_every_instrument(instrument, names, tmp_path):
     assert [each.name for params in tasks.values() for each in params.releases.values()] == names
 
 
+@pytest.mark.parametrize("profile", ["quick", "standard", "paper"])
+def test_the_nine_networks_meet_on_equal_terms(profile, tmp_path):
+    params = changed(tmp_path, "profile: quick", f"profile: {profile}")["habit"]
+    first, *others = (params.recipes[name].changed({"network": "any"}) for name in params.networks)
+    assert others == [first] * 8
+
+
+def test_hints_need_a_frozen_teacher(tmp_path):
+    text = (ROOT / "params.yaml").read_text().replace("teacher: null", "teacher: {network: vgg16}")
+    (tmp_path / "params.yaml").write_text(text.replace("distil: {}", "distil: {hints: 8}"))
+    with pytest.raises(InputError, match="frozen teacher"):
+        read_all_params(tmp_path / "params.yaml")
+
+
 def test_the_parameters_for_the_2ds_set_are_valid():
     assert read_params("habit", ROOT / "benchmarks/2ds/params.yaml").releases["network"].name == "oap-vgg16"
 
@@ -54,11 +68,19 @@ def test_the_parameters_for_the_2ds_set_are_valid():
         ("cpi", "stretch_s:", "strech_s:", "Did you mean 'stretch_s'"),
         ("cpi", "max_unlabelled:", "max_unlabeled:", "Did you mean 'max_unlabelled'"),
         ("cpi", "train: 0.7", "train: 0.9", "add up to 1"),
-        ("cpi", "epochs: 4", "epochs: 0", "epochs: Input should be greater"),
+        ("cpi", "epochs: 3", "epochs: 0", "epochs: Input should be greater"),
         ("cpi", "augment: flips", "augment: track", "not an augmentation for habit"),
-        ("cpi", "teacher_share: 0.3", "hints: 8", "frozen teacher"),
-        ("cpi", "format_version: 2", "format_version: 1", "run `cloudhabit upgrade`"),
-        ("cpi", "format_version: 2", "format_version: 3", "upgrade cloudhabit"),
+        (
+            "cpi",
+            "teacher: null\n    student:",
+            "teacher: {network: vgg16, frozen: true}\n    student:",
+            "a pretrained teacher",
+        ),
+        ("cpi", "subclasses: {}", "subclasses: {dendrite: plates}", "Did you mean 'plate'"),
+        ("cpi", "subclasses: {}", "subclasses: {Plate: column}", "the same name"),
+        ("cpi", "  recipe: {", "  recipe: {width: 1, ", "which is the incumbent's"),
+        ("cpi", "format_version: 3", "format_version: 2", "run `cloudhabit upgrade`"),
+        ("cpi", "format_version: 3", "format_version: 4", "upgrade cloudhabit"),
         ("cpi", "instrument: cpi", "instrument: cip", "not an instrument"),
         ("sky", "test_days:", "test_day:", "Did you mean 'test_days'"),
         ("sky", "  cover:", "  covers:", "must hold genus, cover, type"),

@@ -1,4 +1,4 @@
-"""`cloudhabit experiment`."""
+"""`cloudhabit compare` and `cloudhabit experiment`."""
 
 import os
 from enum import StrEnum
@@ -19,6 +19,15 @@ class Name(StrEnum):
     saliency = "saliency"
     campaigns = "campaigns"
     leakage = "leakage"
+
+
+def compare(device: DeviceOption = Device.auto) -> None:
+    """Train and rank a probe workspace's networks, without DVC or MLflow. It carries on where it stopped."""
+    require("timm", "train")
+    from cloudhabit.pipeline.comparison import compare_networks
+
+    os.environ[DEVICE_VARIABLE] = device
+    say(f"The comparison is in {compare_networks()}")
 
 
 def experiment(

@@ -5,17 +5,30 @@ from typing import Annotated
 import typer
 
 from cloudhabit import __version__
-from cloudhabit.cli import experiment, label, lidar, models, particles, report, serve, sky, workspace
+from cloudhabit.cli import (
+    evaluate,
+    experiment,
+    label,
+    lidar,
+    models,
+    particles,
+    report,
+    serve,
+    sky,
+    workspace,
+)
 from cloudhabit.core.terminal import plain_errors
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(particles.extract)
 app.command()(particles.classify)
 app.command()(report.report)
+app.command()(evaluate.evaluate)
 app.command()(workspace.init)
 app.command()(workspace.upgrade)
 app.command()(label.label)
 app.command()(workspace.retrain)
+app.command()(experiment.compare)
 app.command()(experiment.experiment)
 app.command()(serve.serve)
 app.add_typer(sky.app, name="sky")

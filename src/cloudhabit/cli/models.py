@@ -45,10 +45,11 @@ def promote(
     from cloudhabit.mlops.instruments import task_of
     from cloudhabit.mlops.references import bundle_folder
     from cloudhabit.mlops.registry import open_registry
+    from cloudhabit.mlops.release.incumbents import FIRST_TAGS
 
     registry = open_registry()
     version = registry.resolve(model)
-    if (verdict := version.tags.get("gate", "never judged")) != "passed" and not force:
+    if (verdict := version.tags.get("gate", "never judged")) not in ("passed", *FIRST_TAGS) and not force:
         raise InputError(
             f"{version.name} version {version.number} was {verdict}. --force promotes it anyway."
         )

@@ -83,9 +83,10 @@ def retrain(
 ) -> None:
     """Pull, train, and hold the result against the champion, as CI does. A refused model is exit 1."""
     require("dvc", "train")
+    from cloudhabit.ml.paths import SUMMARY
     from cloudhabit.mlops.release import retraining
 
     objections = retraining.retrain(release, labels)
-    say(f"The comparison with the champion is in {retraining.SUMMARY}")
+    say(f"The comparison with the champion is in {SUMMARY}")
     if objections:
         raise InputError(f"The gate refused {'; '.join(objections)}")

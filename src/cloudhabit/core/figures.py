@@ -15,6 +15,7 @@ from cloudhabit.core.files import replacing
 # Paul Tol's "muted" scheme, made to stay distinct under colour blindness. In this order the nine
 # habits' faintest colours fall on fragments and spheres, which the ice statistics leave out.
 MUTED = ("#332288", "#CC6677", "#882255", "#117733", "#999933", "#DDCC77", "#44AA99", "#AA4499", "#88CCEE")
+MORE = ("#EE7733", "#0077BB", "#332211", "#CC3311")  # for a user's own classes, which follow those
 INK, SOFT, GREY, GRID = "#1d2733", "#55616e", "#8a94a0", "#e4e8ec"
 DPI = {"png": 300, "svg": 150}  # an SVG needs it only for what is rasterized
 # Text stays text, and ids come out the same on every run. savefig takes neither as an argument.
@@ -22,9 +23,9 @@ SVG_SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "cloudhabit"}
 
 
 def class_colours(classes: Sequence[str]) -> dict[str, str]:
-    """A colour for each class, by its place. More than nine are spread along viridis."""
-    if len(classes) <= len(MUTED):
-        return dict(zip(classes, MUTED, strict=False))
+    """A colour for each class, by its place. More than thirteen are spread along viridis."""
+    if len(classes) <= len(MUTED + MORE):
+        return dict(zip(classes, MUTED + MORE, strict=False))
     return {name: to_hex(colormaps["viridis"](k / (len(classes) - 1))) for k, name in enumerate(classes)}
 
 

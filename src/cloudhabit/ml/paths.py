@@ -5,7 +5,7 @@ from pathlib import Path
 
 DATA, BUILD, RESULTS = Path("data"), Path("build"), Path("results")
 LEDGER = Path("splits.csv")
-VERDICTS, VERSION = BUILD / "verdicts.json", BUILD / "version.txt"
+VERDICTS, VERSION, SUMMARY = BUILD / "verdicts.json", BUILD / "version.txt", RESULTS / "summary.md"
 
 
 def workspace_root() -> Path:
@@ -56,8 +56,22 @@ class TaskPaths:
     def champion(self) -> Path:
         return self.built / "champion"
 
+    @property
+    def incumbent_scores(self) -> Path:
+        return self.figures / "incumbents.json"
+
+    @property
+    def incumbents(self) -> Path:
+        """It holds, by role, the bundle that a candidate must beat."""
+        return self.built / "incumbents"
+
+    @property
+    def starts(self) -> Path:
+        """It holds, by role, the bundle that is fine-tuned."""
+        return self.built / "starts"
+
     def run(self, name: str) -> Path:
-        """Of a network, the `teacher` or the `student`."""
+        """Of a network, the `teacher`, a student or a fine-tuned model."""
         return self.built / "runs" / name
 
     def bundle(self, role: str = "network") -> Path:

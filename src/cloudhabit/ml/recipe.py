@@ -5,6 +5,8 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from cloudhabit.models.card import Card
+
 
 class Settings(BaseModel):
     """A section of `params.yaml`. A key that it does not know is an error."""
@@ -19,10 +21,26 @@ class InstrumentSettings(Settings):
 
 
 class Recipe(Settings):
+    # These make the network and its input, whatever the training.
+    SHAPE: ClassVar = (
+        "network",
+        "pretrained",
+        "every_stage",
+        "width",
+        "pooled_head",
+        "head_width",
+        "preprocessing",
+        "image_size",
+        "small_size",
+        "int8",
+    )
+
     network: str
     seed: int = 0
     pretrained: str | None = None  # a timm model on the Hugging Face Hub, which then sets the network
     start_from: str | None = None  # a bundled model or a bundle's folder, whose weights are trained further
+    fixed_norms: bool = False  # keeps the batch norms' statistics that it starts from
+    fixed_share: float = 0
     every_stage: bool = False  # gives a pretrained network a head on all its stages, not just the last
     width: float = Field(default=1.0, gt=0, le=4)  # scales every layer's channels
     pooled_head: bool = False  # one linear layer in place of AlexNet's and VGG's three large ones
@@ -52,6 +70,10 @@ class Recipe(Settings):
     int8: bool = True  # whether its bundle gets an 8-bit form
     max_validation: int | None = Field(default=None, ge=1)  # scores this many pictures at most
 
+    @classmethod
+    def of(cls, card: Card) -> "Recipe":
+        return cls(**{key: value for key, value in card.network.items() if key != "parameters"})
+
     @property
     def members(self) -> list["Recipe"]:
         return [self, *map(self.changed, self.ensemble)]
@@ -69,3 +91,16 @@ class Distillation(Settings):
     # Principal components of a frozen teacher's features, which the student learns too.
     hints: int = Field(default=0, ge=0)
     hint_weight: float = Field(default=1.0, ge=0)
+
+
+class FineTuning(Settings):
+    recipe: dict[str, Any] = {}  # how it is trained; the network is the incumbent's
+    samples_per_label: int = Field(default=30, ge=1)
+    min_samples: int = Field(default=4000, ge=2)
+    max_samples: int = Field(default=20_000, ge=2)
+    # Of the pictures drawn. The incumbent's own answers are the targets of all but the labelled ones.
+    labelled_share: float = Field(default=0.5, gt=0)
+    simulated_share: float = Field(default=0.3, ge=0)
+    unlabelled_share: float = Field(default=0.17, ge=0)
+    foreign_share: float = Field(default=0.03, ge=0)
+    max_replayed: int = Field(default=3000, ge=0)  # pictures of each of those three kinds

@@ -11,8 +11,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from cloudhabit.ml.metrics import Scores
+from cloudhabit.ml.recipe import Recipe
 from cloudhabit.ml.training.records import RECORD_FILE, TrainingRecord
 from cloudhabit.mlops.params import Params
+from cloudhabit.mlops.release.candidates import finished_runs
 from cloudhabit.mlops.store import Store, open_store
 from cloudhabit.mlops.tracking import TrackedRun, create_run, find_run, running, tolerating_faults, watched
 from cloudhabit.models.card import DataSummary
@@ -26,14 +28,14 @@ COSTS = {"parameters", "train_seconds", "predictions_per_second", "temperature"}
 
 
 @contextmanager
-def logged_training(params: Params, name: str, data: DataSummary) -> Iterator["OnEpoch"]:
+def logged_training(params: Params, name: str, recipe: Recipe, data: DataSummary) -> Iterator["OnEpoch"]:
     """The block must leave the run's record in its folder."""
     store = open_store(create=True)
     with (
         watched(_open_parent(store, params, data)) as parent,
         running(create_run(store, params.release.name, name, parent)) as run,
     ):
-        _log_setup(run, params, data, params.recipes[name].model_dump())
+        _log_setup(run, params, data, recipe.model_dump())
         yield run.log_epoch
         with tolerating_faults():
             _log_result(run, params, name)
@@ -42,7 +44,7 @@ def logged_training(params: Params, name: str, data: DataSummary) -> Iterator["O
 def log_comparison(store: Store, params: Params) -> dict[str, str]:
     """The id of each training run. Logging the same comparison again changes nothing."""
     paths, experiment = params.task.paths, params.release.name
-    records = {name: TrainingRecord.read(paths.run(name)) for name in params.recipes}
+    records = finished_runs(params)
     data, baselines = records[params.release.network].data, json.loads(paths.baselines.read_bytes())
     key = _hash([[each.model_dump() for each in records.values()], baselines])
     whole = find_run(store, experiment, {KEY_TAG: key})
@@ -53,6 +55,7 @@ def log_comparison(store: Store, params: Params) -> dict[str, str]:
     with running(parent):
         for name, run in runs.items():
             run.log(files=sorted((paths.figures / name).iterdir()))
+        baselines |= json.loads(paths.incumbent_scores.read_bytes())
         for name, scores in baselines.items():
             with running(create_run(store, experiment, name, parent)) as run:
                 _log_setup(run, params, data, {})
@@ -73,7 +76,8 @@ def _log_ranking(parent: TrackedRun, params: Params, scores: dict[str, dict[str,
 
 
 def _open_parent(store: Store, params: Params, data: DataSummary) -> TrackedRun:
-    key = _hash([data.hash, {name: recipe.model_dump() for name, recipe in params.recipes.items()}])
+    recipes = {name: recipe.model_dump() for name, recipe in params.recipes.items()}
+    key = _hash([data.hash, recipes, params.model_dump(include={"fine_tune"})])
     if parent := find_run(store, params.release.name, {KEY_TAG: key}):
         return parent
     parent = create_run(store, params.release.name, "comparison")

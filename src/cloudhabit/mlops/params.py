@@ -13,14 +13,15 @@ import yaml
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from cloudhabit.errors import InputError, nearest
-from cloudhabit.ml.recipe import Distillation, InstrumentSettings, Recipe, Settings
+from cloudhabit.ml.recipe import Distillation, FineTuning, InstrumentSettings, Recipe, Settings
 from cloudhabit.ml.tasks import Instrument, Task
 from cloudhabit.mlops.instruments import INSTRUMENTS, TASKS
 
 PARAMS = Path("params.yaml")
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 NETWORK_STUDENT = "network_student"
-TASK_KEYS = ("networks", "release", "recipe", "profiles")
+FINE_TUNED = {"network": "fine_tuned_network", "fast": "fine_tuned_fast"}  # the runs, by role
+TASK_KEYS = ("networks", "release", "fine_tune", "recipe", "profiles")
 Changes = dict[str, Any]  # to a recipe
 _MAPPINGS = TypeAdapter(dict[str, dict[str, dict[str, Any]]])
 
@@ -28,6 +29,8 @@ _MAPPINGS = TypeAdapter(dict[str, dict[str, dict[str, Any]]])
 class Release(Settings):
     name: str = Field(pattern=r"^[\w.-]+$")  # in MLflow
     network: str
+    # Bundles that a new registry starts with, in place of the bundled models.
+    first_champions: dict[str, str] = {}
 
 
 class Gate(Settings):
@@ -54,6 +57,7 @@ class Params(Settings):
     profile: str
     networks: list[str] = Field(min_length=1)
     release: Release
+    fine_tune: FineTuning | None = None
     recipe: Changes = {}
     profiles: dict[str, TrainingProfile]
     # The reader fills in these two.
@@ -155,6 +159,13 @@ def _check_names(params: Params) -> None:
     _check_name(params.release.network, params.networks, "among the networks")
     for network in params.networks:
         _check_name(network, chosen.budgets, f"in profiles.{params.profile}.budgets")
+    for role in params.release.first_champions:
+        _check_name(role, FINE_TUNED, "a role in first_champions")
+    if params.fine_tune:
+        own = {"network": "", "preprocessing": next(iter(task.preprocessors))} | params.fine_tune.recipe
+        check_recipe(Recipe.model_validate(own), task)
+        for key in params.fine_tune.recipe.keys() & Recipe.SHAPE:
+            raise InputError(f"{PARAMS}: fine_tune cannot set `{key}`, which is the incumbent's")
     if chosen.classify_with:
         _check_name(chosen.classify_with, params.releases, "released")
     for name, recipe in params.recipes.items():

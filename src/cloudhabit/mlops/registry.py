@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -90,7 +90,7 @@ class Registry:
         location = client.get_model_version_download_uri(version.name, str(version.number))
         return get_artifact_repository(location, tracking_uri=client.tracking_uri)
 
-    def download(self, version: Version, folder: Path) -> Path:
+    def download(self, version: Version, folder: Path, files: Iterable[str] = BUNDLE_FILES) -> Path:
         """The bundle alone. The code that MLflow's own loader runs is neither fetched nor run."""
         folder.mkdir(parents=True, exist_ok=True)
         with reporting_faults():
@@ -101,27 +101,36 @@ class Registry:
                     f"The files of {version.name} version {version.number} are missing, or are no bundle. "
                     "A workspace's mlruns/ belongs beside its mlflow.db."
                 )
-            for name in names.intersection(BUNDLE_FILES):
+            for name in names.intersection(files):
                 repository.download_artifacts(name, str(folder))
         return folder
 
-    def register(self, bundle: Path, run_id: str) -> Version:
+    def version_of(self, bundle: Path, name: str) -> Version | None:
+        client = self.store.client
+        with reporting_faults():
+            for known in client.search_model_versions(
+                f"name = '{name}' AND tags.{CARD_HASH} = '{card_hash(bundle)}'"
+            ):
+                return Version.of(client.get_model_version(name, known.version))
+        return None
+
+    def register(self, bundle: Path, run_id: str, name: str | None = None) -> Version:
         """The bundle's version, which is added only if the registry does not hold it yet."""
         from cloudhabit.mlops.flavor import log_model  # slow to import, and the service does without
 
         card, client = read_card(bundle), self.store.client
-        key = card_hash(bundle)
+        name = name or card.name
+        if known := self.version_of(bundle, name):
+            return known
         with reporting_faults():
-            for known in client.search_model_versions(f"name = '{card.name}' AND tags.{CARD_HASH} = '{key}'"):
-                return Version.of(client.get_model_version(card.name, known.version))
-            if not client.search_registered_models(f"name = '{card.name}'"):
-                client.create_registered_model(card.name)
+            if not client.search_registered_models(f"name = '{name}'"):
+                client.create_registered_model(name)
             logged = log_model(self.store, bundle, run_id)
-            tags = {CARD_HASH: key, "trained_on": card.data.origin, "data_hash": card.data.hash}
+            tags = {CARD_HASH: card_hash(bundle), "trained_on": card.data.origin, "data_hash": card.data.hash}
             created = client.create_model_version(
-                card.name, logged.model_uri, run_id, tags, description=card.label, model_id=logged.model_id
+                name, logged.model_uri, run_id, tags, description=card.label, model_id=logged.model_id
             )
-        return Version(card.name, int(created.version), [], tags)
+        return Version(name, int(created.version), [], tags)
 
     def tag(self, version: Version, tags: dict[str, str]) -> None:
         with reporting_faults():
@@ -150,6 +159,14 @@ class Registry:
         self.tag(champion, {WITHDRAWN: "true"})
         self._move_alias(earlier[-1], [version.number for version in earlier])
         return earlier[-1]
+
+    def succession(self, name: str) -> list[Version]:
+        """The champion, and those before it that nobody withdrew, from the newest back."""
+        if not (champion := self.champion(name)):
+            return []
+        numbers = [number for number in reversed(self._past_champions(name)) if number != champion.number]
+        earlier = (self.find(name, number) for number in numbers)
+        return [champion, *(each for each in earlier if each and WITHDRAWN not in each.tags)]
 
     def _past_champions(self, name: str) -> list[int]:
         with reporting_faults():

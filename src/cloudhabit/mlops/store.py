@@ -50,6 +50,11 @@ def store_uri(create: bool = False) -> str:
     return f"{SQLITE}{Path(uri.removeprefix(SQLITE)).absolute()}" if uri.startswith(SQLITE) else uri
 
 
+def store_exists() -> bool:
+    uri = store_uri(create=True)
+    return not uri.startswith(SQLITE) or Path(uri.removeprefix(SQLITE)).is_file()
+
+
 def open_store(create: bool = False, uri: str | None = None) -> Store:
     """With `create`, it lies at the top of the DVC workspace. Otherwise it is the nearest one above."""
     logging.getLogger("mlflow").setLevel(logging.WARNING)

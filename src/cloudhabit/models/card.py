@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from pathlib import Path
 from typing import Any, Literal
 
@@ -36,6 +37,12 @@ class DataSummary(_Section):
     origin: Origin
     labelled_by: dict[str, int] = {}  # training pictures, by who labelled them
 
+    def after(self, earlier: "DataSummary") -> "DataSummary":
+        """What a model has learnt from, if it learnt from `earlier` first."""
+        origin = self.origin if self.origin == earlier.origin else "mixed"
+        counts = Counter(earlier.labelled_by) + Counter(self.labelled_by)
+        return DataSummary(hash=self.hash, origin=origin, labelled_by=dict(sorted(counts.items())))
+
 
 class Int8(_Section):
     """The model's 8-bit form, and how it compares with the 32-bit one on the validation split."""
@@ -50,6 +57,7 @@ class Card(_Section):
     name: str
     task: str
     classes: list[str] = Field(min_length=2)
+    parents: dict[str, str] = {}  # the class that each subclass was split from
     can_decline: bool = False  # one more output, after the classes, means "none of these"
     network: dict[str, Any]
     preprocessing: Preprocessing

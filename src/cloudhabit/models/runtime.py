@@ -19,7 +19,8 @@ OPSET = 17
 ONNX_FILE = "model.onnx"
 INT8_FILE = "model.int8.onnx"
 WEIGHTS_FILE = "weights.safetensors"
-BUNDLE_FILES = (CARD_FILE, ONNX_FILE, INT8_FILE, WEIGHTS_FILE)
+HELD_OUT_FILE = "held_out.csv"
+BUNDLE_FILES = (CARD_FILE, ONNX_FILE, INT8_FILE, WEIGHTS_FILE, HELD_OUT_FILE)
 BUNDLED = Path(__file__).parent / "bundled"  # one folder for each model
 
 

@@ -11,16 +11,16 @@ from cloudhabit.core.terminal import plain_errors
 if TYPE_CHECKING:
     from cloudhabit.pipeline.campaigns import classify, extract, report, validate
     from cloudhabit.pipeline.data import dataset, simulate, version
-    from cloudhabit.pipeline.release import gate, register
+    from cloudhabit.pipeline.release import gate, incumbents, register
     from cloudhabit.pipeline.scoring import baselines, compare, evaluate
-    from cloudhabit.pipeline.training import bundle, distil, teach, train
+    from cloudhabit.pipeline.training import bundle, distil, fine_tune, teach, train
 
 _MODULES = {
     "campaigns": ("classify", "extract", "report", "validate"),
     "data": ("dataset", "simulate", "version"),
-    "release": ("gate", "register"),
+    "release": ("gate", "incumbents", "register"),
     "scoring": ("baselines", "compare", "evaluate"),
-    "training": ("bundle", "distil", "teach", "train"),
+    "training": ("bundle", "distil", "fine_tune", "teach", "train"),
 }
 __all__ = [
     "baselines",
@@ -31,7 +31,9 @@ __all__ = [
     "distil",
     "evaluate",
     "extract",
+    "fine_tune",
     "gate",
+    "incumbents",
     "plain_errors",
     "register",
     "report",

@@ -11,11 +11,15 @@ from cloudhabit.core.files import write_text
 from cloudhabit.errors import InputError, nearest
 from cloudhabit.ml.data.datasets import Dataset, load_dataset
 from cloudhabit.ml.export.bundling import write_bundle
-from cloudhabit.ml.training import distillation
+from cloudhabit.ml.recipe import Recipe
+from cloudhabit.ml.training import distillation, fine_tuning
 from cloudhabit.ml.training.loop import OnEpoch
 from cloudhabit.ml.training.runs import fit, save_run
 from cloudhabit.mlops import is_tracking
-from cloudhabit.mlops.params import NETWORK_STUDENT, Params, read_params
+from cloudhabit.mlops.params import FINE_TUNED, NETWORK_STUDENT, Params, read_params
+from cloudhabit.mlops.release.candidates import candidate_run
+from cloudhabit.models.card import read_card
+from cloudhabit.models.runtime import WEIGHTS_FILE
 
 
 def train(task: str, network: str) -> None:
@@ -60,31 +64,59 @@ def distil(task: str, network: str = "student") -> None:
         save_run(student, pictures.dataset, recipe, started, paths.run(network))
 
 
+def fine_tune(task: str, role: str = "network") -> None:
+    """Fine-tune the incumbent `network` of `task`, or with the `role` "fast" its small model."""
+    params = read_params(task)
+    _check_known(role, FINE_TUNED)
+    paths, name, pictures = params.task.paths, FINE_TUNED[role], _pictures(params)
+    dataset, start = pictures.dataset, paths.starts / role
+    if not params.fine_tune or not _can_be_fine_tuned(start, params, role, dataset):
+        _leave_empty(params, name)
+        return
+    recipe = fine_tuning.fine_tuning_recipe(start, params.fine_tune, (dataset.rows["fold"] != "").sum())
+    with _logged(params, name, dataset, recipe) as on_epoch:
+        started = time.time()
+        tuned = fine_tuning.fine_tune(
+            dataset, pictures.unlabelled, pictures.foreign, params.fine_tune, recipe, params.task, on_epoch
+        )
+        save_run(tuned.trained, dataset, recipe, started, paths.run(name), tuned)
+
+
+def _can_be_fine_tuned(start: Path, params: Params, role: str, dataset: Dataset) -> bool:
+    if not (start / WEIGHTS_FILE).is_file():
+        return False
+    card = read_card(start)
+    is_wanted = role == "fast" or card.network["network"] == params.release.network
+    return is_wanted and set(card.classes) <= set(dataset.classes)
+
+
 def bundle(task: str, role: str = "network") -> None:
-    """Export the released `network` of `task`, or with the `role` "fast" its student."""
+    """Export the best released `network` of `task`, or with the `role` "fast" its best small model."""
     params = read_params(task)
     _check_known(role, params.releases)
-    paths, release = params.task.paths, params.releases[role]
-    write_bundle(
-        paths.run(release.network), load_dataset(paths.dataset), release.name, params.task, paths.bundle(role)
-    )
+    paths, name = params.task.paths, params.releases[role].name
+    run = paths.run(candidate_run(params, role))
+    write_bundle(run, load_dataset(paths.dataset), name, params.task, paths.bundle(role))
 
 
 @contextmanager
-def _logged(params: Params, name: str, dataset: Dataset) -> Iterator[OnEpoch | None]:
-    _check_known(name, params.recipes)
+def _logged(
+    params: Params, name: str, dataset: Dataset, recipe: Recipe | None = None
+) -> Iterator[OnEpoch | None]:
+    if not recipe:
+        _check_known(name, params.recipes)
     if not is_tracking():
         yield None
         return
     from cloudhabit.mlops.comparisons import logged_training
 
-    with logged_training(params, name, dataset.describe()) as on_epoch:
+    with logged_training(params, name, recipe or params.recipes[name], dataset.describe()) as on_epoch:
         yield on_epoch
 
 
 def _leave_empty(params: Params, run: str) -> None:
     """DVC keeps no empty folder."""
-    write_text(params.task.paths.run(run) / "none.txt", f"This profile has no {run}.\n")
+    write_text(params.task.paths.run(run) / "none.txt", f"These settings make no {run}.\n")
 
 
 def _check_known(name: str, known: dict) -> None:

@@ -40,6 +40,12 @@ def write(groups: Iterable[pa.Table], schema: pa.Schema, path: Path, provenance:
         write_json(sidecar_of(path), provenance() | {"columns": columns})
 
 
+def write_cells(table: pa.Table, path: Path) -> None:
+    """A small table, with no file beside it."""
+    with replacing(path) as draft:
+        csv.write_csv(_cells(table), draft)
+
+
 def _cells(table: pa.Table) -> pa.Table:
     names = _guarded(pa.array(table.column_names)).to_pylist()
     columns = [
@@ -50,7 +56,11 @@ def _cells(table: pa.Table) -> pa.Table:
 
 
 def _guarded(cells: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(cells, f"^{FORMULA}", r"'\1") if cells.type == TEXT else cells
+    return (
+        pc.replace_substring_regex(cells, f"^{FORMULA}", r"'\1")
+        if cells.type in (TEXT, pa.large_string())
+        else cells
+    )
 
 
 def _unguarded(cells: pa.Array) -> pa.Array:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from cloudhabit.core.files import replacing
 from cloudhabit.models.card import DataSummary, Origin
 
 # `votes` are all the labels that a picture was given, and `flag` is as in its table. Both are joined by `;`.
+# `fold` is the picture's part in the cross-validation of fine-tuning, and empty if that must not learn it.
 COLUMNS = (
     "id",
     "label",
@@ -27,6 +28,7 @@ COLUMNS = (
     "campaign",
     "source",
     "flag",
+    "fold",
 )
 # Fewer real pictures than this are too few to pick an epoch or a temperature by themselves.
 MIN_REAL_VALIDATION = 100
@@ -39,6 +41,8 @@ class Dataset:
     classes: tuple[str, ...]
     # In place of labels: int16 for each cell, with bit k set if class k may be right. 0 is no truth.
     masks: list[np.ndarray] = field(default_factory=list)
+    # The class that each subclass was split from. A simulated picture of it may be of either.
+    parents: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -56,7 +60,7 @@ class Dataset:
 
     def __add__(self, other: "Dataset") -> "Dataset":
         rows = pd.concat([self.rows, other.rows], ignore_index=True)
-        return Dataset(rows, self.images + other.images, self.classes, self.masks + other.masks)
+        return replace(self, rows=rows, images=self.images + other.images, masks=self.masks + other.masks)
 
     @property
     def targets(self) -> np.ndarray:
@@ -74,13 +78,20 @@ class Dataset:
                 shares[place] = counts / counts.sum()
         return shares
 
+    def parent_places(self, known: Sequence[str] = ()) -> np.ndarray:
+        """For each class, its parent's place, or its own if it has none or is among the `known`."""
+        names = [name if name in known else self.parents.get(name, name) for name in self.classes]
+        return np.array([self.classes.index(name) for name in names])
+
     def cases(self, answers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The true class, and the logits or probabilities, of each picture or of each cell with a truth.
 
-        Where a mask allows several classes, the one that the answer favours is taken for true.
+        Where a mask or a simulated picture allows several classes, the answer's favourite is taken for true.
         """
         if not self.masks:
-            return self.targets, answers
+            targets, guesses = self.targets, answers.argmax(axis=1)
+            either = ~self.is_real & (self.parent_places()[guesses] == targets)
+            return np.where(either, guesses, targets), answers
         masks = np.array(self.masks)
         cells = np.moveaxis(answers, 1, -1)[masks > 0]
         allowed = masks[masks > 0, None] >> np.arange(len(self.classes), dtype=np.int16) & 1
@@ -108,7 +119,7 @@ class Dataset:
         places = np.arange(len(self))[np.asarray(chosen)]
         rows = self.rows.iloc[places].reset_index(drop=True)
         masks = [self.masks[place] for place in places] if self.masks else []
-        return Dataset(rows, [self.images[place] for place in places], self.classes, masks)
+        return replace(self, rows=rows, images=[self.images[place] for place in places], masks=masks)
 
     def split(self, name: str) -> "Dataset":
         return self.take(self.rows["split"] == name)
@@ -157,9 +168,8 @@ def save_dataset(dataset: Dataset, path: Path) -> None:
             [mask.astype("<i2").tobytes() for mask in dataset.masks], pa.large_binary()
         )
     channels = dataset.images[0].shape[2:] if dataset.images else ()
-    table = pa.table(
-        columns, metadata={"classes": json.dumps(dataset.classes), "channels": json.dumps(channels)}
-    )
+    facts = {"classes": dataset.classes, "channels": channels, "parents": dataset.parents}
+    table = pa.table(columns, metadata={name: json.dumps(value) for name, value in facts.items()})
     with replacing(path) as draft:
         pq.write_table(table, draft, row_group_size=256, write_statistics=False, use_dictionary=False)
 
@@ -177,4 +187,5 @@ def load_dataset(path: Path) -> Dataset:
 
     images = arrays("pixels", "u1", *json.loads(facts.get(b"channels", "[]")))
     masks = arrays("mask", "<i2") if "mask" in file.schema_arrow.names else []
-    return Dataset(file.read(COLUMNS).to_pandas(), images, tuple(json.loads(facts[b"classes"])), masks)
+    classes, parents = (json.loads(facts[name]) for name in (b"classes", b"parents"))
+    return Dataset(file.read(COLUMNS).to_pandas(), images, tuple(classes), masks, parents)

@@ -116,3 +116,15 @@ def split_by_hash(name: str, shares: Mapping[str, float]) -> str:
 
 def _unit_hash(name: str) -> float:
     return int.from_bytes(hashlib.sha256(name.encode()).digest()[:6]) / 2**48
+
+
+def deal_folds(items: pd.DataFrame, count: int) -> pd.Series:
+    """A fold for each item, by its `label` and `family`. Families stay whole, and classes spread evenly."""
+    counts = pd.crosstab(items["family"], items["label"])
+    shares = dict(zip(counts.index, (counts / counts.sum()).to_numpy(), strict=True))
+    filled, folds = np.zeros((count, counts.shape[1])), {}
+    for family in sorted(shares, key=lambda name: (-shares[name].sum(), _unit_hash(name))):
+        fold = int((filled @ (shares[family] + 1e-3)).argmin())  # with no class in common, the emptiest
+        filled[fold] += shares[family]
+        folds[family] = str(fold + 1)
+    return items["family"].map(folds)

@@ -25,7 +25,7 @@ class TorchModel(Model):
 
     @cached_property
     def _network(self) -> Classifier:
-        recipe = Recipe(**{key: value for key, value in self.card.network.items() if key != "parameters"})
+        recipe = Recipe.of(self.card)
         network = build(recipe, self.task, len(self.card.classes) + self.card.can_decline, download=False)
         network.load_state_dict(load(self.weights))
         for block in network.modules():

@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save
 
 from cloudhabit.ml.data.datasets import Dataset
 from cloudhabit.ml.export.quantising import quantise
+from cloudhabit.ml.held_out import HeldOut, read_held_out, with_held_out, write_held_out
 from cloudhabit.ml.metrics import Scores, score
 from cloudhabit.ml.networks.architectures import Classifier, feed_for
 from cloudhabit.ml.tasks import Task
@@ -39,23 +40,29 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: Task, folder: Pat
     record, is_network = TrainingRecord.read(run), (run / WEIGHTS_FILE).is_file()
     onnx, images, expected = _export_network(run, dataset, task) if is_network else _saved_onnx(run, dataset)
     feed = feed_for(record.recipe, task)
-    model = Model(_card(record, name, task, onnx, _input_ranges(dataset, feed)), onnx, feed)
+    card = _card(record, name, task, onnx, _input_ranges(dataset, feed))
+    model, held_out = Model(card, onnx, feed), read_held_out(run)
     exported = model.logits(images) * record.temperature
     np.testing.assert_allclose(exported, expected, rtol=1e-3, atol=MAX_EXPORT_ERROR)
     if model.card.can_decline and (validation := dataset.for_scoring("validation")).is_real.all():
         threshold = decline_threshold(model, validation.images)
         calibration = Calibration(temperature=record.temperature, decline_above=threshold)
         model = _with_card(model, calibration=calibration)
+    model = _with_card(model, parents=dataset.parents)
+    if record.start:
+        model = _with_card(model, **_inherited(model.card, record.start))
     folder.mkdir(parents=True, exist_ok=True)
     (folder / ONNX_FILE).write_bytes(onnx)
     if is_network:
         _save_halved(run / WEIGHTS_FILE, folder / WEIGHTS_FILE)
     if is_network and record.recipe.int8:
-        model = _int8_unless_worse(model, dataset)
+        model = _int8_unless_worse(model, dataset, held_out)
+    if held_out is not None:
+        write_held_out(held_out, folder)
     if model.card.int8:
         (folder / INT8_FILE).write_bytes(model.weights)
     if model.card.int8 or task.counted:
-        model = _with_card(model, scores=model.card.scores | _test_scores(model, dataset, task))
+        model = _with_card(model, scores=model.card.scores | _test_scores(model, dataset, task, held_out))
     write_card(model.card, folder)
     return model.card
 
@@ -64,9 +71,27 @@ def _with_card(model: Model, **changes: object) -> Model:
     return replace(model, card=model.card.model_copy(update=changes))
 
 
-def _test_scores(model: Model, dataset: Dataset, task: Task) -> dict[str, Scores]:
+def _inherited(card: Card, start: Card) -> dict[str, object]:
+    """What a fine-tuned model owes to the one that it started from."""
+    ranges = {
+        name: (min(low, start.input_ranges[name][0]), max(high, start.input_ranges[name][1]))
+        for name, (low, high) in card.input_ranges.items()
+        if name in start.input_ranges
+    }
+    return {
+        "network": card.network | {"start_from": start.label},
+        "calibration": start.calibration.model_copy(update={"temperature": card.calibration.temperature}),
+        "data": card.data.after(start.data),
+        "input_ranges": card.input_ranges | ranges,
+    }
+
+
+def _test_scores(model: Model, dataset: Dataset, task: Task, held_out: HeldOut | None) -> dict[str, Scores]:
+    """Where fine-tuning took the test split too, the scores are those of all its cross-validation."""
     test = dataset.for_scoring("test")
-    served = model.probabilities(test.images)
+    if held_out is not None and test.is_real.all() and test.rows["id"].isin(held_out.index).all():
+        test = dataset.take(dataset.is_real)
+    served = with_held_out(model.probabilities(test.images), test, held_out)
     scores = {"test": score(test, served)}
     if task.counted and (counted := task.counted(test, served)).any():
         scores["test_counted"] = score(test.take(counted), served[counted])
@@ -135,13 +160,13 @@ def _training_inputs(dataset: Dataset, feed: Feed, count: int) -> list[np.ndarra
     return [inputs for _, inputs in feed.batches(real.images + simulated.images, Model.batch_size)]
 
 
-def _int8_unless_worse(exact: Model, dataset: Dataset) -> Model:
+def _int8_unless_worse(exact: Model, dataset: Dataset, held_out: HeldOut | None) -> Model:
     inputs = _training_inputs(dataset, exact.feed, CALIBRATION_PICTURES)
     quick = replace(exact, weights=quantise(exact.weights, inputs))
     validation = dataset.for_scoring("validation")
     before, after = (model.probabilities(validation.images) for model in (exact, quick))
-    scores = score(validation, after)
-    change = scores["accuracy"] - score(validation, before)["accuracy"]
+    scores = score(validation, with_held_out(after, validation, held_out))
+    change = score(validation, after)["accuracy"] - score(validation, before)["accuracy"]
     if change < -MAX_INT8_LOSS:
         log.warning("%s stays fp32, since int8 costs it %.1f points", exact.card.name, -100 * change)
         return exact

@@ -24,16 +24,13 @@ ORIGINS = {"real": "real", "simulated": "simulated", "mixed": "real and simulate
 @dataclass(frozen=True)
 class Comparison:
     paths: TaskPaths
-    runs: Sequence[str]
+    records: Mapping[str, TrainingRecord]  # by run
     networks: Sequence[str]  # the runs that compete
-    baselines: Mapping[str, dict[str, Scores]]
+    baselines: Mapping[str, dict[str, Scores]]  # and incumbents
     released: str
+    candidate: str  # the run that goes to the gate
     smoke_test: bool
     validation: Dataset
-
-    @cached_property
-    def records(self) -> dict[str, TrainingRecord]:
-        return {name: TrainingRecord.read(self.paths.run(name)) for name in self.runs}
 
     @cached_property
     def scores(self) -> dict[str, dict[str, Scores]]:
@@ -62,9 +59,10 @@ class Comparison:
             text += f" It ties with {' and '.join(level)}."
         text += f" It was trained on {ORIGINS[self.records[self.winner].data.origin]} pictures."
         if self.smoke_test:
-            text += (
-                " This is a smoke test: the networks had small, unequal budgets, so the ranking says little."
-            )
+            text += " This is a smoke test: the networks had little training, so their ranking says little."
+        recipes = [self.records[name].recipe for name in self.networks]
+        if len({(each.image_size, each.epochs, each.samples_per_epoch) for each in recipes}) > 1:
+            text += " Their budgets were unequal."
         return text
 
     def table(self) -> pd.DataFrame:
@@ -91,11 +89,11 @@ class Comparison:
 
 def write_comparison(comparison: Comparison, title: str) -> None:
     """A page, its figures, the tables for `dvc plots`, and a folder of figures for each run."""
-    folder, released = comparison.paths.figures, comparison.released
+    folder, candidate = comparison.paths.figures, comparison.candidate
     data = comparison.data("validation") + (" (smoke test)" if comparison.smoke_test else "")
     figures = _overview(comparison, data)
-    shown = [*figures, f"{released}/confusion.png", f"{released}/mistakes.png"]
-    for name in comparison.runs:
+    shown = [*figures, f"{candidate}/confusion.png", f"{candidate}/mistakes.png"]
+    for name in comparison.records:
         figures |= _run_figures(comparison, name, data)
     for name, figure in figures.items():
         save_figure(figure, folder / name)

@@ -16,6 +16,7 @@ from cloudhabit.models.preprocessing import Feed
 
 IMAGENET_MEAN, IMAGENET_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 MAX_HEAD_SPREAD = 0.03
+KERNEL_SPREAD = 0.05
 
 
 def _convolution(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
@@ -155,7 +156,18 @@ def build(recipe: Recipe, task: Task, outputs: int, download: bool = True) -> Cl
                 _head(channels, recipe.head_width, outputs),
             )
     _materialise(body, inputs, recipe.width)
+    if isinstance(body, models.EfficientNet):
+        _quicken(body)
     return Classifier(body, feed)
+
+
+def _quicken(body: models.EfficientNet) -> None:
+    """Scaled to their few inputs, its kernels would start so large that a step hardly moved them."""
+    for block in body.modules():
+        if isinstance(block, nn.Conv2d):
+            nn.init.normal_(block.weight, std=KERNEL_SPREAD)
+        elif isinstance(block, models.efficientnet.MBConv) and block.use_res_connect:
+            nn.init.zeros_(block.block[-1][1].weight)
 
 
 def _head(inputs: int, width: int, outputs: int) -> nn.Module:

@@ -13,7 +13,14 @@ from cloudhabit.ml.networks.architectures import Classifier
 from cloudhabit.ml.recipe import Distillation, Recipe
 from cloudhabit.ml.tasks import Task
 from cloudhabit.ml.training.frozen import FrozenTeacher
-from cloudhabit.ml.training.loop import OnEpoch, TrainedNetwork, TrainingData, train, training_data_from
+from cloudhabit.ml.training.loop import (
+    OnEpoch,
+    TrainedNetwork,
+    TrainingData,
+    following_parents,
+    train,
+    training_data_from,
+)
 from cloudhabit.ml.training.runs import TrainedModel
 from cloudhabit.models.runtime import softmax
 
@@ -64,7 +71,8 @@ def distil(
     task: Task,
     on_epoch: OnEpoch | None = None,
 ) -> TrainedNetwork:
-    labelled = training_data_from(pictures.dataset.split("train"), recipe)
+    learnt = pictures.dataset.split("train")
+    labelled = training_data_from(learnt, recipe)
     images, count = list(labelled.images), len(labelled.images)
     targets, hints = answers.probabilities.copy(), _hints(answers.features, mix)
     targets[:count] = (1 - mix.teacher_share) * labelled.targets + mix.teacher_share * targets[:count]
@@ -80,6 +88,7 @@ def distil(
         images += pictures.foreign
         weights = np.r_[weights, np.full(foreign, mix.foreign_share / foreign)]
     data = TrainingData(images, np.hstack([targets, hints]), weights, mix.hints)
+    data = following_parents(data, np.flatnonzero(~learnt.is_real), learnt.parent_places())
     student = train(data, pictures.dataset.for_scoring("validation"), recipe, task, on_epoch)
     if mix.hints:
         _drop_hints(student.network, targets.shape[1])

@@ -1,33 +1,109 @@
-"""Training further from a bundle's weights."""
+"""Fine-tuning a model on a few labels, while its own answers on other pictures keep it from forgetting."""
 
-from collections.abc import Sequence
+import logging
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from safetensors.torch import load_file
+import numpy as np
+import pandas as pd
 
-from cloudhabit.errors import InputError
-from cloudhabit.ml.networks.architectures import Classifier
+from cloudhabit.ml.data.datasets import MIN_REAL_VALIDATION, Dataset
+from cloudhabit.ml.held_out import HeldOut
+from cloudhabit.ml.metrics import fit_temperature
+from cloudhabit.ml.recipe import FineTuning, Recipe
 from cloudhabit.ml.tasks import Task
-from cloudhabit.models.card import read_card
-from cloudhabit.models.runtime import WEIGHTS_FILE
+from cloudhabit.ml.training.loop import OnEpoch, TrainedNetwork, TrainingData, following_parents, train
+from cloudhabit.models.card import Card, read_card
+from cloudhabit.models.runtime import Model, softmax
+
+log = logging.getLogger(__name__)
 
 
-def start_from(reference: str, network: Classifier, classes: Sequence[str], task: Task) -> None:
-    """Load a bundle's weights. Outputs that only the new network has, such as hints, stay as they are."""
-    folder = task.folder_of(reference)
-    card = read_card(folder)
-    if not (folder / WEIGHTS_FILE).is_file():
-        raise InputError(f"Cannot start from {reference}, which has no {WEIGHTS_FILE}")
-    if list(card.classes) != list(classes):
-        raise InputError(f"Cannot start from {reference}, whose classes are {', '.join(card.classes)}")
-    weights, fresh = load_file(folder / WEIGHTS_FILE), network.state_dict()
-    shared = min(len(classes) + card.can_decline, len(next(reversed(fresh.values()))))
-    try:
-        for name in list(fresh)[-2:]:  # the last layer's weights and biases
-            fresh[name][:shared] = weights[name][:shared]
-            weights[name] = fresh[name]
-        network.load_state_dict(weights)
-    except (KeyError, RuntimeError):
-        raise InputError(
-            f"Cannot start from {reference}, whose layers differ from the recipe's. "
-            "Copy `network`, `width`, `pooled_head` and `head_width` from its card.json"
-        ) from None
+@dataclass(frozen=True)
+class FineTuned:
+    trained: TrainedNetwork  # on all the labels
+    start: Card
+    held_out: HeldOut
+    temperature: float
+
+
+def fine_tuning_recipe(start: Path, settings: FineTuning, labels: int) -> Recipe:
+    """The start's network, trained for as long as so many labels need."""
+    own = Recipe.of(read_card(start))
+    samples = int(np.clip(labels * settings.samples_per_label, settings.min_samples, settings.max_samples))
+    shape = {key: getattr(own, key) for key in Recipe.SHAPE}
+    recipe = Recipe.model_validate(shape | settings.recipe | {"start_from": start.as_posix()})
+    return recipe.changed({"samples_per_epoch": max(samples // recipe.epochs, 2)})
+
+
+def fine_tune(
+    dataset: Dataset,
+    unlabelled: list[np.ndarray],
+    foreign: list[np.ndarray],
+    settings: FineTuning,
+    recipe: Recipe,
+    task: Task,
+    on_epoch: OnEpoch | None = None,
+) -> FineTuned:
+    """Train once without each fold, to learn how good the result is, and then on all of them."""
+    start = task.load(Path(str(recipe.start_from)))
+    labelled, validation = dataset.take(dataset.rows["fold"] != ""), dataset.split("validation")
+    validation = validation.take(validation.rows["fold"] == "") or validation  # only to draw its curve by
+    replay = replayed(start, dataset, unlabelled, foreign, settings)
+
+    def learn(learnt: Dataset, on_epoch: OnEpoch | None = None) -> TrainedNetwork:
+        return train(with_labels(replay, learnt, settings), validation, recipe, task, on_epoch)
+
+    folds, logits = labelled.rows["fold"], np.zeros((len(labelled), len(dataset.classes)))
+    for fold in sorted(set(folds)):
+        log.info("Fine-tuning %s without fold %s of %d", start.card.name, fold, folds.nunique())
+        held = (folds == fold).to_numpy()
+        logits[held] = learn(labelled.take(~held)).logits(labelled.take(held).images)[:, : logits.shape[1]]
+    log.info("Fine-tuning %s on %d labels", start.card.name, len(labelled))
+    temperature = 1.0  # the replayed answers are calibrated
+    if labelled.is_real.sum() >= MIN_REAL_VALIDATION:
+        temperature = fit_temperature(labelled.targets, logits)
+    held_out = pd.DataFrame(softmax(logits / temperature), labelled.rows["id"], list(dataset.classes))
+    return FineTuned(learn(labelled, on_epoch), start.card, held_out, temperature)
+
+
+def replayed(
+    start: Model,
+    dataset: Dataset,
+    unlabelled: list[np.ndarray],
+    foreign: list[np.ndarray],
+    settings: FineTuning,
+) -> TrainingData:
+    """Simulated, unlabelled and foreign pictures, with the start's answers as their targets."""
+    simulated = dataset.take(
+        ~dataset.is_real & (dataset.rows["split"] == "train") & (dataset.rows["fold"] == "")
+    )
+    card, count = start.card, len(dataset.classes)
+    parts = [
+        (simulated.sample(settings.max_replayed).images, settings.simulated_share),
+        (unlabelled[: settings.max_replayed], settings.unlabelled_share),
+        (foreign[: settings.max_replayed] * card.can_decline, settings.foreign_share),
+    ]
+    images = [image for own, _ in parts for image in own]
+    targets = np.zeros((len(images), count + card.can_decline))
+    places = [*map(dataset.classes.index, card.classes), *[count] * card.can_decline]
+    targets[:, places] = softmax(start.logits(images))
+    weights, first = [], 0
+    for own, share in parts:
+        # One class may outnumber all the rest, so the rarer answers are drawn more often.
+        guesses = targets[first : (first := first + len(own))].argmax(axis=1)
+        rarity = 1 / np.sqrt(np.bincount(guesses)[guesses])
+        weights.append(share * rarity / rarity.sum())
+    data = TrainingData(images, targets, np.concatenate(weights))
+    return following_parents(data, np.arange(len(images)), dataset.parent_places(card.classes))
+
+
+def with_labels(replay: TrainingData, learnt: Dataset, settings: FineTuning) -> TrainingData:
+    targets = np.pad(learnt.vote_shares, ((0, 0), (0, replay.targets.shape[1] - len(learnt.classes))))
+    weights = np.ones(len(learnt)) * settings.labelled_share / max(len(learnt), 1)
+    return replace(
+        replay,
+        images=[*learnt.images, *replay.images],
+        targets=np.vstack([targets, replay.targets]),
+        weights=np.r_[weights, replay.weights],
+    )

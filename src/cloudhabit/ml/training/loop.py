@@ -4,7 +4,7 @@ import copy
 import logging
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +19,9 @@ from cloudhabit.ml.networks.architectures import Classifier, build
 from cloudhabit.ml.recipe import Recipe
 from cloudhabit.ml.tasks import Task
 from cloudhabit.ml.training.augmentation import AUGMENTATIONS, Batch
-from cloudhabit.ml.training.fine_tuning import start_from
-from cloudhabit.ml.training.losses import LossAndAccuracy, cell_loss, picture_loss
+from cloudhabit.ml.training.losses import LossAndAccuracy, cell_loss, divided, picture_loss
 from cloudhabit.ml.training.optimizers import optimizers_for
+from cloudhabit.ml.training.starting import start_from
 from cloudhabit.models.preprocessing import Feed
 from cloudhabit.models.runtime import WEIGHTS_FILE
 
@@ -41,6 +41,8 @@ class TrainingData:
     targets: np.ndarray
     weights: np.ndarray
     hints: int = 0  # the last so many targets are a teacher's features, not probabilities
+    # For each class, its parent's place. A target of NaN says that the parent's share may be either's.
+    parents: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,23 @@ def training_data_from(dataset: Dataset, recipe: Recipe) -> TrainingData:
     return TrainingData(dataset.images, wanted, weights / weights.sum())
 
 
+def following_parents(data: TrainingData, rough: np.ndarray, parents: np.ndarray) -> TrainingData:
+    """The targets at the places `rough` do not tell a subclass from its parent."""
+    targets, subclasses = data.targets.copy(), np.flatnonzero(parents != np.arange(len(parents)))
+    for place in subclasses:
+        targets[rough, parents[place]] += targets[rough, place]
+        targets[rough, place] = np.nan
+    return replace(data, targets=targets, parents=parents) if len(subclasses) else data
+
+
+def train_on(
+    learnt: Dataset, validation: Dataset, recipe: Recipe, task: Task, on_epoch: OnEpoch | None = None
+) -> TrainedNetwork:
+    """Learn from labels alone."""
+    data = following_parents(training_data_from(learnt, recipe), ~learnt.is_real, learnt.parent_places())
+    return train(data, validation, recipe, task, on_epoch)
+
+
 def train(
     data: TrainingData, validation: Dataset, recipe: Recipe, task: Task, on_epoch: OnEpoch | None = None
 ) -> TrainedNetwork:
@@ -94,13 +113,16 @@ def train(
     outputs = data.targets.shape[1] if data.targets.ndim == 2 else len(validation.classes)
     network = build(recipe, task, outputs)
     if recipe.start_from:
-        start_from(recipe.start_from, network, validation.classes, task)
+        start_from(task.folder_of(recipe.start_from), network, validation)
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    layers = list(network.parameters())
+    for each in layers[: round(recipe.fixed_share * len(layers))]:
+        each.requires_grad_(False)
     optimizers = optimizers_for(network, recipe)
     groups = [group for optimizer in optimizers for group in optimizer.param_groups]
     validation = validation.sample(recipe.max_validation)
     cache = _Cache(data, network.feed, device)
-    loss_of = _Loss(network, {**AUGMENTATIONS, **task.augmentations}[recipe.augment], data.hints, recipe)
+    loss_of = _Loss(network, {**AUGMENTATIONS, **task.augmentations}[recipe.augment], data, recipe)
     history: list[dict[str, float]] = []
     rate, best_accuracy, best_state = recipe.learning_rate, -1.0, network.state_dict()
     for epoch in range(recipe.epochs):
@@ -175,7 +197,7 @@ class _Cache:
 class _Loss:
     network: Classifier
     augment: Callable[[torch.Tensor, torch.Tensor], Batch]
-    hints: int
+    data: TrainingData
     recipe: Recipe
 
     def __call__(self, batch: Batch, training: bool) -> LossAndAccuracy:
@@ -184,10 +206,12 @@ class _Loss:
             images, wanted = (each.repeat_interleave(2, dim=0) for each in batch)
         images, wanted = self.augment(images, wanted)
         with mixed_precision(images.device):
-            outputs = self.network.train(training)(images)
+            outputs = self.network.train(training and not self.recipe.fixed_norms)(images)
         if outputs.ndim == 4:
             return cell_loss(outputs, wanted, self.recipe)
-        return picture_loss(outputs, wanted, self.hints, self.recipe)
+        if self.data.parents is not None:
+            wanted = divided(wanted, outputs, self.data.parents)
+        return picture_loss(outputs, wanted, self.data.hints, self.recipe)
 
 
 def _step(

@@ -1,5 +1,6 @@
 """What training minimises. Each loss comes with the batch's accuracy."""
 
+import numpy as np
 import torch
 from torch.nn import functional
 
@@ -20,6 +21,20 @@ def picture_loss(outputs: torch.Tensor, wanted: torch.Tensor, hints: int, recipe
     if recipe.consistency:
         loss = loss + recipe.consistency * disagreement(logits[::2], logits[1::2])
     return loss, (logits.argmax(1) == shares.argmax(1)).float().mean()
+
+
+def divided(wanted: torch.Tensor, outputs: torch.Tensor, parents: np.ndarray) -> torch.Tensor:
+    """Where a subclass's target is NaN, the network's own answer divides the parent's share between them.
+
+    The loss then asks only that their probabilities add up to that share.
+    """
+    count, device = len(parents), wanted.device
+    shares, logits = wanted[:, :count], outputs[:, :count].detach().float()
+    owner = torch.where(
+        shares.isnan(), torch.as_tensor(parents, device=device), torch.arange(count, device=device)
+    )
+    kin = logits[:, None].where(owner[:, :, None] == owner[:, None], -torch.inf)
+    return torch.cat([shares.gather(1, owner) * (logits - kin.logsumexp(2)).exp(), wanted[:, count:]], 1)
 
 
 def disagreement(one: torch.Tensor, other: torch.Tensor) -> torch.Tensor:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from cloudhabit.core.files import write_text
 from cloudhabit.ml.metrics import Scores
 from cloudhabit.ml.recipe import Recipe
-from cloudhabit.models.card import DataSummary
+from cloudhabit.models.card import Card, DataSummary
 
 RECORD_FILE = "run.json"
 VALIDATION_FILE = "validation_logits.npy"
@@ -28,6 +28,7 @@ class TrainingRecord(BaseModel):
     predictions_per_second: float
     temperature: float
     scores: dict[str, Scores]  # on the validation and the test split
+    start: Card | None = None  # of the model that was fine-tuned
 
     def write(self, folder: Path) -> None:
         write_text(folder / RECORD_FILE, self.model_dump_json(indent=1) + "\n")

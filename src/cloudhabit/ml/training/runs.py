@@ -12,13 +12,15 @@ from safetensors.torch import load_file
 
 from cloudhabit.core.terminal import counted
 from cloudhabit.ml.data.datasets import Dataset
+from cloudhabit.ml.held_out import with_held_out, write_held_out
 from cloudhabit.ml.metrics import fit_temperature, score
 from cloudhabit.ml.networks.architectures import Classifier, build, feed_for
 from cloudhabit.ml.networks.classical import CLASSIFIERS, fit_classifier
 from cloudhabit.ml.recipe import Recipe
 from cloudhabit.ml.tasks import Task
+from cloudhabit.ml.training.fine_tuning import FineTuned
 from cloudhabit.ml.training.frozen import fit_frozen
-from cloudhabit.ml.training.loop import OnEpoch, best_device, train, training_data_from
+from cloudhabit.ml.training.loop import OnEpoch, best_device, train_on
 from cloudhabit.ml.training.records import VALIDATION_FILE, TrainingRecord
 from cloudhabit.models.runtime import WEIGHTS_FILE, softmax
 
@@ -42,13 +44,16 @@ def fit(dataset: Dataset, recipe: Recipe, task: Task, on_epoch: OnEpoch | None =
         return fit_frozen(learnt, recipe, task)
     if recipe.network in CLASSIFIERS:
         return fit_classifier(recipe.network, learnt, feed_for(recipe, task))
-    return train(
-        training_data_from(learnt, recipe), dataset.for_scoring("validation"), recipe, task, on_epoch
-    )
+    return train_on(learnt, dataset.for_scoring("validation"), recipe, task, on_epoch)
 
 
 def save_run(
-    trained: TrainedModel, dataset: Dataset, recipe: Recipe, started: float, folder: Path
+    trained: TrainedModel,
+    dataset: Dataset,
+    recipe: Recipe,
+    started: float,
+    folder: Path,
+    fine_tuned: FineTuned | None = None,
 ) -> TrainingRecord:
     """Calibrate on the validation split, score there and on the test split, and write it all down."""
     train_seconds, known = time.time() - started, len(dataset.classes)
@@ -57,7 +62,14 @@ def save_run(
     asked = time.perf_counter()
     test_logits = trained.logits(test.images)
     seconds = time.perf_counter() - asked
-    temperature = fit_temperature(*validation.cases(validation_logits))
+    held_out = fine_tuned.held_out if fine_tuned else None
+    temperature = (
+        fine_tuned.temperature if fine_tuned else fit_temperature(*validation.cases(validation_logits))
+    )
+    validation_answers, test_answers = (
+        with_held_out(softmax(logits[:, :known] / temperature), held, held_out)
+        for logits, held in ((validation_logits, validation), (test_logits, test))
+    )
     record = TrainingRecord(
         recipe=recipe,
         classes=list(dataset.classes),
@@ -69,18 +81,20 @@ def save_run(
         history=trained.history,
         predictions_per_second=len(test) / seconds,
         temperature=temperature,
-        scores={
-            "validation": score(validation, softmax(validation_logits / temperature)),
-            "test": score(test, softmax(test_logits[:, :known] / temperature)),
-        },
+        scores={"validation": score(validation, validation_answers), "test": score(test, test_answers)},
+        start=fine_tuned.start if fine_tuned else None,
         started=started,
         train_seconds=train_seconds,
         total_seconds=time.time() - started,
     )
-    record.write(folder)
+    folder.mkdir(parents=True, exist_ok=True)
     if not dataset.masks:
-        np.save(folder / VALIDATION_FILE, validation_logits)
+        fair = validation_logits if held_out is None else np.log(validation_answers + 1e-9)
+        np.save(folder / VALIDATION_FILE, fair)
+    if held_out is not None:
+        write_held_out(held_out, folder)
     trained.save(folder)
+    record.write(folder)  # last, since it marks the run as whole
     return record
 
 

@@ -10,19 +10,15 @@ from pathlib import Path
 
 from dvc.config import Config
 
-from cloudhabit.core.files import write_text
 from cloudhabit.errors import InputError
 from cloudhabit.ml.data.splits import read_ledger, write_ledger
-from cloudhabit.ml.paths import DATA, LEDGER, RESULTS, VERDICTS
+from cloudhabit.ml.paths import DATA, LEDGER, VERDICTS
 from cloudhabit.mlops import TRACKING_VARIABLE
 from cloudhabit.mlops.params import read_all_params
 from cloudhabit.mlops.release.gate import GATE_RESULTS
-from cloudhabit.mlops.release.summary import summarise
 from cloudhabit.mlops.store import SQLITE, Store, open_store, reporting_faults, store_uri
 from cloudhabit.mlops.tracking import create_run, running
 from cloudhabit.particles.instrument import HABIT, LABELS
-
-SUMMARY = RESULTS / "summary.md"
 
 
 def retrain(release: bool, labels: Path | None = None) -> list[str]:
@@ -43,7 +39,6 @@ def retrain(release: bool, labels: Path | None = None) -> list[str]:
     _fetch_ledger(store, experiment)
     _dvc("repro", "--pull", "compare", "gate", tracking=release)
     results = GATE_RESULTS.validate_json(VERDICTS.read_bytes())
-    write_text(SUMMARY, summarise(results))
     if release:
         with running(create_run(store, experiment, "splits")) as run:
             run.log({"sha256": hashlib.sha256(LEDGER.read_bytes()).hexdigest()}, files=[LEDGER])
@@ -59,7 +54,7 @@ def _check_registry() -> None:
     if not shared_file and not uri.startswith(("http://", "https://", "databricks")):
         raise InputError(
             "Set MLFLOW_TRACKING_URI to a registry that outlasts this checkout: a server, or a SQLite file "
-            "that exists outside it. An empty registry has no champion, and would pass a worse model."
+            "that exists outside it. An empty one has lost your champion, and would pass a worse model."
         )
 
 

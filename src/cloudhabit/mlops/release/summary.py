@@ -2,30 +2,49 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from cloudhabit.core.terminal import counted
 from cloudhabit.ml.metrics import Scores
-from cloudhabit.mlops.release.gate import GateResult
+from cloudhabit.mlops.release.evidence import LEVEL
+from cloudhabit.mlops.release.gate import GateResult, Verdict
+
+# A share that changes by this factor, and by this much, is pointed out.
+SHIFT_FACTOR, MIN_SHIFT = 1.5, 0.005
 
 
 def summarise(results: Mapping[str, GateResult]) -> str:
     return "\n\n".join(part for result in results.values() for part in _section(result)) + "\n"
 
 
+def headline(verdict: Verdict) -> str:
+    how = "By cross-validation" if verdict.cross_validated else "On the gate split"
+    text = f"{how}: {verdict.count:,} {verdict.data} pictures in {counted(verdict.groups, 'group')}."
+    if verdict.gain:
+        text += f" Gain in accuracy, with its {100 * LEVEL:.0f} % interval: {verdict.gain.points()}."
+    return text
+
+
+def shifts(verdict: Verdict) -> list[str]:
+    """The classes whose share of the unlabelled pictures the candidate changes much."""
+    return [
+        f"{name} goes from {100 * before:.1f} % to {100 * after:.1f} % of the unlabelled pictures"
+        for name, (after, before) in verdict.shares.items()
+        if max(after, before) > max(SHIFT_FACTOR * min(after, before), min(after, before) + MIN_SHIFT)
+    ]
+
+
 def _section(result: GateResult) -> Iterable[str]:
     verdict = result.verdict
     yield f"### {_code(result.candidate)}: {'refused' if verdict.objections else 'passed'}"
     yield from (f"- {_code(objection)}" for objection in verdict.objections)
+    yield f"The champion is {_code(result.against)}." if result.against else "There is no champion yet."
     if verdict.scores is None:
         return
     sides = {"candidate": (verdict.macro_f1, verdict.scores)}
     if verdict.champion_scores:
-        sides[f"champion (version {result.against})"] = (
-            verdict.champion_macro_f1,
-            verdict.champion_scores,
-        )
-    yield f"On the gate split: {verdict.count:,} {verdict.data} pictures." + (
-        "" if result.against else " There is no champion yet."
-    )
-    rows = [["macro F1", *(f"{f1:.3f}" for f1, _ in sides.values())]]
+        sides["champion"] = (verdict.champion_macro_f1, verdict.champion_scores)
+    yield headline(verdict)
+    yield from (f"- Note that {_code(shift)}" for shift in shifts(verdict))
+    rows = [["macro F1", *("" if f1 is None else f"{f1:.3f}" for f1, _ in sides.values())]]
     rows += [["accuracy", *(f"{scores['accuracy']:.3f}" for _, scores in sides.values())]]
     rows += [
         [
@@ -33,6 +52,11 @@ def _section(result: GateResult) -> Iterable[str]:
             *(f"{scores['classes'][name]['recall']:.3f}" for _, scores in sides.values()),
         ]
         for name in verdict.scores["classes"]
+        if all(name in scores["classes"] for _, scores in sides.values())
+    ]
+    rows += [
+        [f"unlabelled, given {_code(name)}", *(f"{100 * share:.1f} %" for share in both)]
+        for name, both in verdict.shares.items()
     ]
     yield _table(["", *sides], rows)
     yield f"Confusion, as {' / '.join(sides)}. Rows are labels, and columns answers."

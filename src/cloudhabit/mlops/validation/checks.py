@@ -38,7 +38,10 @@ def validate_labels(checkpoints: Checkpoints, dataset: Dataset, min_per_class: i
     rows, classes = _with_leaks(dataset), list(dataset.classes)
     hints = {name: f" ({nearest(name, classes)})" for name in set(rows["label"]) - set(classes)}
     names = rows["source"] + rows["label"].map(lambda name: hints.get(name, ""))
-    counts = _by_split(rows, "label").reindex(classes, fill_value=0).reset_index()
+    # A subclass can learn from its parent's pictures, and the gate asks for its own.
+    families = rows.assign(label=rows["label"].replace(dataset.parents))
+    roots = [name for name in classes if name not in dataset.parents]
+    counts = _by_split(families, "label").reindex(roots, fill_value=0).reset_index()
     findings = checkpoints.run("labels", rows, names, classes=classes)
     findings += checkpoints.run("classes", counts, counts["label"], min_per_class=min_per_class)
     conclude(

@@ -26,8 +26,6 @@ def upgraded_params(params: Any) -> Any:
     params.insert(list(params).index("format_version"), "instrument", instrument)
     if instrument == "cpi":
         params["release"].insert(0, "name", params["release"].pop("prefix"))
-        for profile in params["profiles"].values():
-            profile["network_student"] = None
         return params
     studies, profiles = params.pop("studies"), params.pop("profiles")
     tasks = {key: _task(key, study, profiles) for key, study in studies.items()}
@@ -68,13 +66,3 @@ def _inline(**values: Any) -> CommentedMap:
     mapping = CommentedMap(values)
     mapping.fa.set_flow_style()
     return mapping
-
-
-def carry_over(earlier: Any, pipeline: Any, instrument: str) -> list[str]:
-    """Add what the user added to the `earlier` dvc.yaml to `pipeline`. Returns the names of their stages."""
-    own = {name: stage for name, stage in earlier["stages"].items() if name not in NAMES[instrument]}
-    own = {name: stage for name, stage in own.items() if stage != pipeline["stages"].get(name)}
-    for name, stage in own.items():
-        pipeline["stages"][f"my_{name}" if name in pipeline["stages"] else name] = stage
-    pipeline.update({key: section for key, section in earlier.items() if key != "stages"})
-    return list(own)

@@ -17,7 +17,7 @@ from cloudhabit.ml.metrics import Scores, score
 from cloudhabit.ml.paths import BUILD
 from cloudhabit.ml.recipe import Recipe
 from cloudhabit.ml.tasks import Task
-from cloudhabit.ml.training.loop import OnEpoch, best_device, train, training_data_from
+from cloudhabit.ml.training.loop import OnEpoch, best_device, train_on
 from cloudhabit.models.runtime import softmax
 
 CHECKPOINTS = BUILD / "trials"
@@ -50,7 +50,7 @@ class Trial:
         # A CPU's time leaves out the machine's other work.
         clock = time.process_time if best_device().type == "cpu" else time.perf_counter
         (learnt, scored), started = self.division, clock()
-        trained = train(training_data_from(learnt, self.recipe), validation, self.recipe, task, on_epoch)
+        trained = train_on(learnt, validation, self.recipe, task, on_epoch)
         asked, logits = clock(), trained.logits(scored.images)
         times = {"train_s": asked - started, "predict_ms": 1000 * (clock() - asked) / len(scored)}
         return score(scored, softmax(logits)) | times | {"history": trained.history}

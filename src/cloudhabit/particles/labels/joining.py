@@ -20,6 +20,7 @@ from cloudhabit.particles.sources import file_of, read_file
 
 log = logging.getLogger(__name__)
 
+STRETCH_S = 20  # where no workspace says
 SPARE_FACTOR = 4  # some of those drawn will be labelled, or lie in held-out stretches
 INDEX_COLUMNS = ["particle_id", "source", "campaign", "x", "y", "time", "flag"]
 FLIP_SUFFIX = re.compile(r"(_ud|_lr)+$", re.IGNORECASE)

@@ -145,7 +145,7 @@ def _from_row(where: str, row: Row, picture: Part | None, named: Namer) -> Label
         named(row["habit"]) or row["habit"],
         by := row.get("labelled_by", ""),
         plain(row.get("split", "")),
-        picture and _only_frame(picture),
+        _only_frame(picture) if picture else None,
         row.get("particle_id", "").lower(),
         row["source"].replace("\\", "/"),
         _place(row, where),

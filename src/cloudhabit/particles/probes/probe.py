@@ -66,5 +66,6 @@ class Probe:
         known |= {plain(own): own for own in classes}
         return known.get(plain(name)) or known.get(plain(name).removesuffix("s"))
 
-    def is_ice(self, name: str) -> bool:
-        return self.class_named(name, self.classes) not in self.not_ice
+    def is_ice(self, name: str, parents: Mapping[str, str]) -> bool:
+        """A subclass is what its parent is."""
+        return self.class_named(parents.get(name, name), self.classes) not in self.not_ice

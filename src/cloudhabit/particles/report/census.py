@@ -1,6 +1,6 @@
 """Which frames the statistics count, and why each of the others is left out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -54,6 +54,7 @@ class Census:
     in_utc: bool
     probe: Probe
     real_test: dict[str, Any] | None  # as the provenance has it
+    parents: Mapping[str, str]  # of the model's subclasses
 
     @cached_property
     def confusion(self) -> Confusion:
@@ -69,7 +70,7 @@ class Census:
 
     @property
     def noun(self) -> str:
-        ice = self.classified and all(map(self.probe.is_ice, self.counted))
+        ice = self.classified and all(self.probe.is_ice(name, self.parents) for name in self.counted)
         return "ice particles" if ice else "particles"
 
     @property
@@ -92,8 +93,9 @@ def take_census(
     selection: Selection,
     probe: Probe = DEFAULT_PROBE,
     real_test: dict[str, Any] | None = None,
+    parents: Mapping[str, str] | None = None,
 ) -> Census:
-    frames = _needed_columns(table)
+    frames, parents = _needed_columns(table), parents or {}
     if selection.campaign is not None:
         if selection.campaign not in (known := frames["campaign"].unique()):
             raise InputError(
@@ -106,13 +108,16 @@ def take_census(
     foreign = has_flag(frames["flag"], [probe.foreign_flag])
     frames = frames.assign(habit=pd.Categorical(habits.mask(foreign), classes))
     included = [_class(name, classes, probe) for name in selection.include]
-    left_out = tuple(name for name in classes if not probe.is_ice(name) and name not in included)
+    included += [name for name, parent in parents.items() if parent in included]
+    left_out = tuple(name for name in classes if not probe.is_ice(name, parents) and name not in included)
     artefacts = _artefacts(selection.keep)
     cuts = _cuts(frames, selection.max_cutoff, artefacts)
     kept = frames["habit"].notna() & ~frames["habit"].isin(left_out) & cuts.isna()
     in_utc = "time" in table and table["time"].dt.tz is not None
     frames = frames.assign(cut=cuts, kept=kept)
-    return Census(frames, classes, left_out, selection.max_cutoff, artefacts, in_utc, probe, real_test)
+    return Census(
+        frames, classes, left_out, selection.max_cutoff, artefacts, in_utc, probe, real_test, parents
+    )
 
 
 def _artefacts(keep: Sequence[str]) -> tuple[str, ...]:

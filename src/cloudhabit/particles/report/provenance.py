@@ -88,6 +88,7 @@ def making(census: Census, provenance: dict[str, Any]) -> pd.DataFrame:
     facts = {
         "Model": model_names(census, provenance) if census.classified else None,
         "Trained on": TRAINED_ON.get((provenance.get("model") or {}).get("trained_on", "")),
+        "Subclasses": [f"{name}, split from {parent}" for name, parent in census.parents.items()],
         "Written by": provenance.get("cloudhabit_version")
         and f"cloudhabit {provenance['cloudhabit_version']}",
         "Inputs": provenance.get("inputs"),

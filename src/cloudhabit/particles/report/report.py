@@ -35,7 +35,10 @@ def write_report(
     rows, provenance = read_table(table)
     if rows.empty:
         raise InputError(f"{table} has no rows")
-    census = take_census(rows, selection, probe_of(provenance), making_of.real_test(rows, provenance))
+    parents = (provenance.get("model") or {}).get("parents")
+    census = take_census(
+        rows, selection, probe_of(provenance), making_of.real_test(rows, provenance), parents
+    )
     del rows  # the census holds the few columns that are needed
     footer = f"Habits by {making_of.model_names(census, provenance)}" if census.classified else ""
     views, remark = views_of(census.frames)

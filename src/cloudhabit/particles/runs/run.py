@@ -94,6 +94,8 @@ class ParticleRun:
 def _described(card: Card) -> dict[str, Any]:
     """With its confusion on real test frames, if it has any, from which the report widens its intervals."""
     facts: dict[str, Any] = {"name": card.label, "trained_on": card.data.origin}
+    if card.parents:
+        facts["parents"] = card.parents
     scores = card.scores.get("test_counted") or card.scores.get("test", {})
     if scores.get("data") == "real":
         facts["real_test"] = {"classes": card.classes, "confusion": scores["confusion"]}

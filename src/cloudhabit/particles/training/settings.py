@@ -2,8 +2,10 @@
 
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from cloudhabit.core.spreadsheets import plain
+from cloudhabit.errors import nearest
 from cloudhabit.ml.data.splits import Shares
 from cloudhabit.ml.recipe import InstrumentSettings, Settings
 
@@ -20,10 +22,26 @@ class FlightSettings(Settings):
 
 class LabelSettings(Settings):
     classes: list[str] = Field(min_length=2)
+    subclasses: dict[str, str] = {}  # the class that each is split from
     shares: Shares
+    folds: int = Field(default=4, ge=2)
     stretch_s: int = Field(gt=0)
     min_per_class: int = Field(ge=1)
     conflicts: Literal["stop", "leave_out"] = "stop"
+
+    @model_validator(mode="after")
+    def _check_classes(self) -> "LabelSettings":
+        roots = [name for name in self.classes if name not in self.subclasses]
+        for name, parent in self.subclasses.items():
+            if parent not in roots:
+                raise ValueError(f"{name} cannot be split from '{parent}'. {nearest(parent, roots)}")
+        if len(set(map(plain, self.all_classes))) < len(self.all_classes):
+            raise ValueError("two classes have the same name")
+        return self
+
+    @property
+    def all_classes(self) -> list[str]:
+        return list(dict.fromkeys([*self.classes, *self.subclasses]))
 
 
 class SimulatedParticles(Settings):

@@ -40,7 +40,7 @@ def run_labelling(labeller: str, reference: str | None, port: int, browser: bool
         raise InputError(f"'{labeller}' will not do as a name; give --by one of letters, digits and spaces")
     own = read_params(HABIT.key).own
     with listen("127.0.0.1", port) as listener:
-        app = labelling_app(suggest(own, reference), own.labels.classes, labeller)
+        app = labelling_app(suggest(own, reference), own.labels.all_classes, labeller)
         say(f"Label at http://127.0.0.1:{port} as {labeller}. Stop with Ctrl-C, then run `dvc repro`.")
         if browser:
             threading.Thread(target=webbrowser.open, args=(f"http://127.0.0.1:{port}",), daemon=True).start()

@@ -45,13 +45,15 @@ class Suggestions:
 
 
 def suggest(own: ProbeSettings, reference: str | None) -> Suggestions:
-    settings, model = own.labels, _suggester(reference, own.labels.classes)
-    labels = read_labels(LABELS, settings.classes)
+    """While the model does not know a subclass, it suggests the parent, whose frames then come first."""
+    settings, model = own.labels, _suggester(reference, own.labels.all_classes)
+    labels = read_labels(LABELS, settings.all_classes)
     with tempfile.TemporaryDirectory() as scratch:
         frames = Path(scratch, FRAMES.name)
         tabulate_campaigns("extract", RowSettings(pixel_size_um=own.extract.pixel_size_um), frames)
         index = read_index(frames, labels, MAX_OFFERED, settings.stretch_s)
-    labelled = labelled_set(labels, index, settings.classes, settings.stretch_s)
+    labelled = labelled_set(labels, index, settings.all_classes, settings.stretch_s)
+    labelled = replace(labelled, parents=settings.subclasses)
     free = index[~index.index.isin(labelled.rows["id"])].sort_index().head(MAX_OFFERED)
     pixels = dict(read_frames(free))
     new = _offers(
@@ -59,12 +61,13 @@ def suggest(own: ProbeSettings, reference: str | None) -> Suggestions:
         free.loc[list(pixels), "source"].tolist(),
         list(pixels.values()),
         model,
-        settings.classes,
+        settings.all_classes,
     )
-    counts = Counter(labelled.rows["label"])
+    counts, known = Counter(labelled.rows["label"]), model.card.classes if model else ()
+    split = {parent for name, parent in settings.subclasses.items() if name not in known}
     return Suggestions(
         model.card.label if model else "the geometric rules",
-        _most_informative_first(new, counts),
+        sorted(_most_informative_first(new, counts), key=lambda offer: offer.suggestion not in split),
         _disputed(labelled, model, index["source"].to_dict()) if model else [],
     )
 
@@ -74,7 +77,7 @@ def _suggester(reference: str | None, classes: Sequence[str]) -> Model | None:
         return None
     champion = HABIT.paths.champion if HABIT.paths.champion.is_dir() else None
     model = open_model(reference or champion, "cpu")
-    if set(model.card.classes) == set(classes):
+    if set(model.card.classes) <= set(classes):
         return model
     if reference:
         raise InputError(f"{model.card.name} has other classes than labels.classes in params.yaml")
@@ -120,9 +123,10 @@ def _disputed(labelled: Dataset, model: Model, sources: dict) -> list[Offer]:
     rows = open_to_dispute.rows
     places = [sources.get(key, where) for key, where in zip(rows["id"], rows["source"], strict=True)]
     offers = _offers(rows["id"].tolist(), places, open_to_dispute.images, model, labelled.classes)
+    as_known = {name: parent for name, parent in labelled.parents.items() if name not in model.card.classes}
     disputed = [
         replace(offer, label=label)
         for offer, label in zip(offers, rows["label"], strict=True)
-        if offer.suggestion != label
+        if offer.suggestion != as_known.get(label, label)
     ]
     return sorted(disputed, key=lambda offer: -(offer.confidence or 0))

@@ -1,5 +1,5 @@
 // Paul Tol's "muted" scheme, in the order that the reports use.
-const COLOURS = ["#332288", "#CC6677", "#882255", "#117733", "#999933", "#DDCC77", "#44AA99", "#AA4499", "#88CCEE"];
+const COLOURS = ["#332288", "#CC6677", "#882255", "#117733", "#999933", "#DDCC77", "#44AA99", "#AA4499", "#88CCEE", "#EE7733", "#0077BB", "#332211", "#CC3311"];
 
 export const colourOf = (classes, name) => COLOURS[classes.indexOf(name) % COLOURS.length] ?? "#bbbbbb";
 export const spoken = (name) => name.replaceAll("_", " ");

@@ -1,0 +1,1 @@
+"""Scoring any models on a user's labels, with no workspace."""
