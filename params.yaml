@@ -29,7 +29,10 @@ release:
 
 # How the incumbents are trained further, in every profile. null: they are not.
 fine_tune:
-  recipe: {epochs: 2, batch_size: 32, optimizer: adamw, learning_rate: 0.0003, schedule: cosine, augment: full}
+  recipe: {epochs: 2, batch_size: 32, optimizer: adamw, learning_rate: 0.0003, schedule: cosine, fixed_norms: true}
+  samples_per_label: 15
+  min_samples: 2000
+  max_samples: 12000
 
 # Przybylo et al. (2022), section 4b. Each profile lists only what it changes.
 recipe:

@@ -4,12 +4,16 @@ import os
 import subprocess
 import sys
 import time
+from functools import reduce
 from itertools import cycle
+from operator import getitem
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import psutil
+import yaml
 from PIL import Image
 
 from cloudhabit.particles.probes.cpi.sheets import find_frames
@@ -65,3 +69,20 @@ def multiply_sheets(sheets: list[Path], frames: int, folder: Path) -> int:
         image.save(folder / f"{number}_{name}", compress_level=1)
         written += len(own)
     return written
+
+
+def make_workspace(folder: Path, campaigns: Path, changes: dict) -> None:
+    """`changes` to params.yaml go by dotted keys. A workspace that is there already is carried on."""
+    if not folder.exists():
+        subprocess.run([CLOUDHABIT, "init", folder, "--campaigns", campaigns], check=True)
+    params = yaml.safe_load((folder / "params.yaml").read_bytes())
+    for key, value in changes.items():
+        *sections, last = key.split(".")
+        reduce(getitem, sections, params)[last] = value
+    (folder / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False), encoding="utf-8")
+
+
+def reproduce(workspace: Path, labels: pd.DataFrame, *stages: str) -> None:
+    labels.to_csv(workspace / "data/labels/labels.csv", index=False)
+    with (workspace.parent / f"{workspace.name}.log").open("a") as log:
+        subprocess.run(["dvc", "repro", *stages], cwd=workspace, check=True, stdout=log, stderr=log)

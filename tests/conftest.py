@@ -5,15 +5,13 @@ import pytest
 import yaml
 from hypothesis import settings
 from PIL import Image
-from programs import GIT, run
+from programs import GIT, SHARED, run
 
 import cloudhabit
 from cloudhabit.particles.probes.cpi.simulation.sheets import write_demo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
-
-SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -98,14 +96,19 @@ def trained(tmp_path_factory):
     run("cloudhabit", "init", folder)
     params = yaml.safe_load((folder / "params.yaml").read_text())
     params["networks"] = ["alexnet", "vgg16"]
+    params["labels"]["folds"] = 2
+    params["fine_tune"] |= {"min_samples": 64, "max_samples": 64, "max_replayed": 100}
     quick, tiny = params["profiles"]["quick"], {"image_size": 32, "epochs": 1, "samples_per_epoch": 640}
     quick["simulate"] |= {"per_class": 60, "held_out": 10, "foreign": 20}
     quick["train"] |= {"width": 0.125}
     quick["budgets"] |= {"alexnet": tiny | {"image_size": 64}, "vgg16": tiny | {"epochs": 10}}
-    quick["teacher"] |= tiny
     quick["student"] |= tiny
-    quick["gate"] |= {"min_macro_f1": 0.3, "min_recall": 0}
-    quick["experiments"] |= {"batch_sizes": [16, 32], "changes": {"epochs": 1, "samples_per_epoch": 64}}
+    quick["teacher"] = quick["student"].copy()
+    quick["experiments"] |= {
+        "folds": 2,
+        "batch_sizes": [16, 32],
+        "changes": {"epochs": 1, "samples_per_epoch": 64},
+    }
     (folder / "params.yaml").write_text(yaml.safe_dump(params))
     assert "Running stage 'report'" in run("dvc", "repro", cwd=folder)
     run(*GIT, "add", "--all", cwd=folder)

@@ -14,6 +14,7 @@ import httpx
 import pandas as pd
 import psutil
 
+SHARED = Path(__file__).parents[2] / "shared" / "data"
 GIT = ("git", "-c", "user.name=test", "-c", "user.email=test@localhost")
 
 

@@ -19,9 +19,13 @@ from mlflow import MlflowClient
 from programs import PREDICT, free_port, mlflow_rows, run, serving, started, wait_for
 
 import cloudhabit
+from cloudhabit.models.card import read_card
+from cloudhabit.models.runtime import BUNDLED
 
 CHAMPION = "models:/habit-vgg16@champion"
-ALWAYS = {"version", "gate", "register"}
+ALWAYS = {"version", "incumbents", "gate", "register"}
+COMPARED = {"alexnet", "vgg16", "teacher", "student", "rules", "svm", "k_means"}
+COMPARED |= {"fine_tuned_network", "fine_tuned_fast", "champion habit-vgg16", "champion habit-fast"}
 
 
 def stages_run(printed):
@@ -56,12 +60,13 @@ def workspace(trained, tmp_path_factory):
     return shutil.copytree(trained, tmp_path_factory.mktemp("copy") / trained.name)
 
 
-def test_the_champion_classifies_every_frame(workspace):
+def test_the_bundled_model_stays_the_champion_and_classifies_every_frame(workspace):
     table = pd.read_parquet(workspace / "results/particles.parquet")
     labels = pd.read_csv(workspace / "data/labels/simulated.csv")
     assert table["particle_id"].tolist() == labels["particle_id"].tolist()
-    assert (table["habit"] == labels["habit"]).mean() > 0.3
-    assert re.fullmatch(r"habit-vgg16:\w{8} \(trained on simulation alone\)", table["model"][0])
+    assert (table["habit"] == labels["habit"]).mean() > 0.9
+    assert table["model"][0] == read_card(BUNDLED / "habit-vgg16").label
+    assert table["model"][0] in (workspace / "results/summary.md").read_text()
     assert table["air_temperature_c"].notna().all()
     assert re.search(r"habit-vgg16 +1 +champion", run("cloudhabit", "models", "list", cwd=workspace / "data"))
 
@@ -76,20 +81,22 @@ def test_mlflow_holds_what_is_needed_to_compare(workspace):
         runs["vgg16"],
         max(("alexnet", "vgg16"), key=lambda name: runs[name].data.metrics["validation_macro_f1"]),
     )
-    assert set(runs) == {"alexnet", "vgg16", "teacher", "student", "rules", "svm", "k_means", "comparison"}
+    bundled = {read_card(BUNDLED / name).label for name in ("habit-vgg16", "habit-fast")}
+    assert set(runs) - bundled == {"comparison", *COMPARED}
+    assert runs["champion habit-vgg16"].data.metrics["test_accuracy"] > 0.9
     assert runs["comparison"].data.params["winner"] == best
     assert (
         runs["comparison"].data.metrics["validation_macro_f1/vgg16"]
         == vgg.data.metrics["validation_macro_f1"]
     )
-    assert vgg.data.params["optimizer"] == "nesterov"
+    assert vgg.data.params["optimizer"] == "adamw"
     assert {"train_seconds", "test_recall/plate"} <= set(vgg.data.metrics)
     assert (
         vgg.data.tags["mlflow.source.git.commit"] == run("git", "rev-parse", "HEAD~", cwd=workspace).strip()
     )
     assert len(client.get_metric_history(vgg.info.run_id, "epoch/validation_loss")) == 10
     assert "confusion.png" in [each.path for each in client.list_artifacts(vgg.info.run_id)]
-    assert set(children_of(client, runs["comparison"])) == set(runs) - {"comparison"}
+    assert set(children_of(client, runs["comparison"])) == COMPARED
     assert {each.info.status for each in runs.values()} == {"FINISHED"}
     assert seconds(runs["comparison"]) > seconds(vgg) > vgg.data.metrics["train_seconds"]
     logged = [each.timestamp for each in client.get_metric_history(vgg.info.run_id, "epoch/train_loss")]
@@ -100,7 +107,7 @@ def test_mlflow_holds_what_is_needed_to_compare(workspace):
 
 def test_a_second_repro_trains_nothing_and_registers_nothing(workspace):
     assert stages_run(run("dvc", "repro", cwd=workspace)) == ALWAYS
-    assert (len(client_of(workspace).search_model_versions()), len(runs_of(client_of(workspace)))) == (2, 8)
+    assert (len(client_of(workspace).search_model_versions()), len(runs_of(client_of(workspace)))) == (4, 14)
 
 
 def test_the_server_gives_the_command_lines_rows(workspace, tmp_path):
@@ -192,9 +199,7 @@ def test_the_registry_follows_a_moved_folder(workspace, tmp_path):
         assert len(mlflow_rows(CHAMPION, [min(moved.glob("data/campaigns/*/*.png"))], moved)) > 0
     finally:
         shutil.move(moved, workspace)
-    assert (tmp_path / "bundle/model.onnx").read_bytes() == (
-        workspace / "build/habit/bundles/network/model.onnx"
-    ).read_bytes()
+    assert (tmp_path / "bundle/model.onnx").read_bytes() == (BUNDLED / "habit-vgg16/model.onnx").read_bytes()
 
 
 def test_a_lost_registry_is_rebuilt_from_dvcs_cache(workspace):
@@ -209,7 +214,7 @@ def test_a_lost_registry_is_rebuilt_from_dvcs_cache(workspace):
     )
     record = json.loads((workspace / "build/habit/runs/vgg16/run.json").read_text())
     assert (len(children), seconds(children["vgg16"])) == (
-        7,
+        len(COMPARED),
         pytest.approx(record["total_seconds"], abs=0.01),
     )
     assert len(client.get_metric_history(children["vgg16"].info.run_id, "epoch/train_loss")) == 10
@@ -224,10 +229,10 @@ def test_an_experiment_is_logged_with_its_figure(workspace):
     assert "batch-size.png" in [each.path for each in client.list_artifacts(summary.info.run_id)]
 
 
-def test_a_worse_model_is_registered_but_not_promoted(workspace):
+def test_an_experiment_trains_only_what_it_changes(workspace):
     printed = run("dvc", "exp", "run", "-S", "profiles.quick.budgets.vgg16.epochs=1", cwd=workspace)
     assert stages_run(printed) == ALWAYS | {"train@vgg16", "distil_network", "bundle", "compare"}
-    assert re.search(r"habit-vgg16 version 2 was refused: .*below the champion's", printed)
+    assert "habit-vgg16 version 2 was refused: there are no real labels" in printed
     assert int(client_of(workspace).get_model_version_by_alias("habit-vgg16", "champion").version) == 1
     client = client_of(workspace)
     children = children_of(
@@ -251,6 +256,8 @@ def test_a_changed_label_reruns_the_dataset_onward_but_not_extraction(workspace)
         "train@vgg16",
         "teach",
         "distil_network",
+        "incumbents",
+        "fine_tune@network",
         "bundle",
     }
     assert (workspace / "splits.csv").read_text() == splits
@@ -261,6 +268,22 @@ def test_a_new_campaign_is_the_only_one_that_is_extracted(workspace, sheets):
     shutil.copy(sheets / "0.png", workspace / "data/campaigns/new")
     assert "those of 5 sheets were known already" in run("dvc", "repro", "extract", cwd=workspace)
     assert pd.read_parquet(workspace / "build/frames.parquet")["source"].nunique() == 6
+
+
+def test_the_networks_are_compared_without_dvc_or_mlflow(trained, tmp_path):
+    for name in ("data", "gx"):
+        shutil.copytree(trained / name, tmp_path / name)
+    shutil.copy(trained / "params.yaml", tmp_path)
+    script = (
+        "import sys; sys.modules.update(dvc=None, mlflow=None); from cloudhabit.cli.main import app; app()"
+    )
+    printed = run(sys.executable, "-c", script, "compare", cwd=tmp_path)
+    ours, theirs = (json.loads((each / "results/metrics.json").read_text()) for each in (tmp_path, trained))
+    assert ours.items() <= theirs.items()
+    assert {"vgg16", "alexnet", "champion habit-vgg16"} <= set(ours)
+    again = run(sys.executable, "-c", script, "compare", cwd=tmp_path)
+    assert ("vgg16 epoch" in printed, "vgg16 epoch" in again) == (True, False)
+    assert "macro_f1_sd" in run(sys.executable, "-c", script, "experiment", "folds", cwd=tmp_path)
 
 
 def test_a_run_is_live_while_it_trains_and_failed_once_it_is_killed(workspace):
@@ -277,7 +300,7 @@ def test_a_run_is_live_while_it_trains_and_failed_once_it_is_killed(workspace):
         assert (live.info.status, "epoch/train_loss" in live.data.metrics) == ("RUNNING", True)
         training.kill()
         wait_for(lambda: [each.info.status for each in runs_of(client)[:2]] == ["FAILED"] * 2)
-    (workspace / "params.yaml").write_text(params.replace("learning_rate: 0.01", "learning_rate: 1.0e+30"))
+    (workspace / "params.yaml").write_text(params.replace("learning_rate: 0.003", "learning_rate: 1.0e+30"))
     assert "diverged" in run("python", "stages/train.py", "habit", "vgg16", cwd=workspace, status=1)
     assert (runs_of(client)[0].data.params["learning_rate"], runs_of(client)[0].info.status) == (
         "1e+30",

@@ -19,6 +19,8 @@ from cloudhabit.lidar.scenes import classify_granule
 from cloudhabit.lidar.training.simulation import write_generated
 from cloudhabit.ml.data.datasets import load_dataset
 from cloudhabit.ml.export.bundling import write_bundle
+from cloudhabit.models.card import read_card
+from cloudhabit.models.runtime import BUNDLED
 
 
 def reproduced(folder, instrument, shrink):
@@ -60,17 +62,19 @@ def test_a_workspace_with_data_starts_on_the_standard_profile(granule, tmp_path)
     run("cloudhabit", "init", tmp_path / "other", "--data", granule[0].parent, status=2)
 
 
-def test_sky_champions_classify_and_are_served(skies):
+def test_simulated_skies_leave_the_bundled_champions_and_their_own_models_work(skies):
     scores = json.loads((skies / "results/metrics.json").read_text())
     assert (scores["genus"]["data"], scores["genus"]["top_1"] > 0.3) == ("simulated", True)
     assert scores["cover_generated"]["sky_pixels_right"] > 0.85
     (skies / "rain.png").write_bytes(saved(sky("Ns", seed=99)))
-    models = ("--model", "models:/sky-type@champion", "--cover-model", "models:/sky-cover@champion")
+    models = ("--model", "models:/sky-type/2", "--cover-model", "models:/sky-cover/2")
     run("cloudhabit", "sky", "type", "rain.png", "-o", "type.csv", *models, cwd=skies)
     assert pd.read_csv(skies / "type.csv")["sky_type"].tolist() == ["overcast"]
     with serving("--genus-model", "models:/sky-genus@champion", cwd=skies) as client:
         reply = client.post("/v1/sky/genus", files={"files": ("a.png", saved(sky()))}).json()
-    assert reply["model"].endswith("(trained on simulation alone)")
+    assert reply["model"] == read_card(BUNDLED / "sky-genus").label
+    assert len(re.findall(r"sky-\w+ +1 +champion", run("cloudhabit", "models", "list", cwd=skies))) == 3
+    assert "champion sky-cover" in (skies / "results/cover/comparison.html").read_text()
 
 
 @pytest.mark.parametrize("answer", ["genus", "cover", "type"])
@@ -84,10 +88,10 @@ def test_mlflow_gives_the_sky_commands_rows(skies, answer):
 
 
 @pytest.mark.parametrize(
-    ("workspace", "models"),
-    [("skies", ["sky-genus", "sky-cover", "sky-type"]), ("curtains", ["lidar-scenes"])],
+    ("workspace", "models", "status"),
+    [("skies", ["sky-genus", "sky-cover", "sky-type"], 1), ("curtains", ["lidar-scenes"], 0)],
 )
-def test_ci_retrains_from_a_bare_checkout(workspace, models, request, tmp_path):
+def test_ci_retrains_from_a_bare_checkout(workspace, models, status, request, tmp_path):
     keeper = shutil.copytree(request.getfixturevalue(workspace), tmp_path / "keeper")
     run("dvc", "remote", "add", "--default", "storage", tmp_path / "remote", cwd=keeper)
     run("dvc", "push", "--run-cache", cwd=keeper)
@@ -100,11 +104,14 @@ def test_ci_retrains_from_a_bare_checkout(workspace, models, request, tmp_path):
         "retrain",
         "--release",
         cwd=checkout,
+        status=status,
         MLFLOW_TRACKING_URI=f"sqlite:///{keeper}/mlflow.db",
     )
     summary = (checkout / "results/summary.md").read_text()
-    assert summary.count("| candidate | champion (version 1) |") == len(models)
-    assert re.findall(r"(\S+) version 1 is the champion", printed) == models
+    assert summary.count("| candidate | champion |") == len(models)
+    assert (
+        re.findall(r"(\S+) version (?:1 is the champion|2 was refused: there are no real)", printed) == models
+    )
 
 
 def test_every_lidar_strategy_is_scored_by_day_and_night(curtains):

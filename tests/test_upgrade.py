@@ -15,6 +15,7 @@ from skies import saved, sky
 
 from cloudhabit.lidar.training.simulation import write_generated
 from cloudhabit.mlops.params import read_all_params
+from cloudhabit.models.card import read_card
 
 STORED = Path(__file__).parent / "stored/workspaces-1"
 
@@ -91,6 +92,22 @@ def test_a_cpi_workspace_comes_forward(tmp_path):
     assert len(pd.read_parquet(workspace / "results/particles.parquet")) == 178
 
 
+def test_a_workspace_of_format_2_gains_fine_tuning_and_keeps_its_edits(tmp_path):
+    run("cloudhabit", "init", tmp_path)
+    new = contents(tmp_path, "dvc.yaml", "stages/*")
+    shutil.copytree(STORED.parent / "2", tmp_path, dirs_exist_ok=True)
+    for name in ("fine_tune", "incumbents"):
+        (tmp_path / f"stages/{name}.py").unlink()
+    for path in ("stages/train.py", "gx/expectations/frames.json"):
+        (tmp_path / path).write_text("edited")
+    assert "Rewrote params.yaml" in run("cloudhabit", "upgrade", cwd=tmp_path)
+    assert contents(tmp_path, "dvc.yaml", "stages/*") == new | {tmp_path / "stages/train.py": b"edited"}
+    assert (tmp_path / "gx/expectations/frames.json").read_text() == "edited"
+    params = read_all_params(tmp_path / "params.yaml")["habit"]
+    assert (params.recipes["vgg16"].epochs, params.fine_tune.recipe["fixed_norms"]) == (7, True)
+    run("dvc", "status", cwd=tmp_path)
+
+
 def test_a_sky_workspace_comes_forward(tmp_path):
     workspace = unpacked("skies", tmp_path)
     tasks = upgrade(workspace)
@@ -101,9 +118,8 @@ def test_a_sky_workspace_comes_forward(tmp_path):
     for answer, column in (("genus", "genus"), ("cover", "oktas"), ("type", "sky_type")):
         assert mlflow_rows(f"models:/sky-{answer}/1", ["a.png"], workspace)[column].notna().all()
     reproduce(workspace)
-    assert {
-        each["against"] for each in json.loads((workspace / "build/verdicts.json").read_text()).values()
-    } == {1}
+    # Its champions had learnt from simulation alone.
+    assert len(re.findall(r"sky-\w+ +2 +champion +\w+ +bundled", models(workspace))) == 3
 
 
 def test_a_lidar_workspace_comes_forward(tmp_path):
@@ -112,8 +128,10 @@ def test_a_lidar_workspace_comes_forward(tmp_path):
     assert (params.release.name, params.own.simulation.granules) == ("our-scenes", 6)
     write_generated(tmp_path, 1, 5)
     assert len(mlflow_rows("models:/our-scenes@champion", [min(tmp_path.glob("*L1*"))], workspace)) == 75
+    run("cloudhabit", "models", "export", "models:/our-scenes@champion", tmp_path / "old", cwd=workspace)
+    before = read_card(tmp_path / "old").label
     reproduce(workspace)
-    assert json.loads((workspace / "build/verdicts.json").read_text())["our-scenes"]["against"] == 1
+    assert json.loads((workspace / "build/verdicts.json").read_text())["our-scenes"]["against"] == before
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from cloudhabit.ml.intervals import accuracy, cohens_kappa, estimate, macro_f1
+from cloudhabit.ml.data.datasets import Dataset
+from cloudhabit.ml.intervals import accuracy, brier, cohens_kappa, estimate, group_brier, macro_f1
+from cloudhabit.models.runtime import softmax
 
 
 def right_and_wrong(rng, sizes, rates):
@@ -41,3 +43,22 @@ def test_the_statistics_are_scikit_learns():
         metrics.f1_score(labels, answers, labels=range(3), average="macro")
     )
     assert cohens_kappa(confusion) == pytest.approx(metrics.cohen_kappa_score(labels, answers))
+
+
+@pytest.mark.parametrize(
+    ("signal", "temperature", "bounds"), [(2, 1, (0, 0.1)), (2, 0.4, (0, 0.1)), (4, 1, (0.9, 1))]
+)
+def test_the_brier_score_rewards_knowledge_and_not_calibration(signal, temperature, bounds):
+    rng, passed = np.random.default_rng(0), []
+    for _ in range(100):
+        labels = rng.integers(3, size=200)
+        rows = [{"label": "abc"[label], "family": k % 8, "origin": "real"} for k, label in enumerate(labels)]
+        dataset = Dataset.of(rows, [None] * 200, "abc")
+        ours, theirs = (
+            group_brier(
+                dataset, softmax((own * np.eye(3)[labels] + 1.4 * rng.normal(size=(200, 3))) / divisor)
+            )
+            for own, divisor in ((signal, 1), (2, temperature))
+        )
+        passed.append(estimate(brier, theirs, ours, 0.9).low > 0)
+    assert bounds[0] <= np.mean(passed) <= bounds[1]

@@ -58,12 +58,13 @@ def wrong(count):
         (model(wrong(20)), model(wrong(30)), None),  # poor at a, but less so than the champion
         (model(TRUTH), model(wrong(10), classes="cba"), None),
         (model(TRUTH), model(TRUTH), None),  # it is the champion
-        (model(TRUTH), model(wrong(3)), "not shown to be better: accuracy changes by +3.0 points"),
+        (model(TRUTH), model(wrong(3)), "its lead may be chance"),
         (
             model(TRUTH),
             model(wrong(3)),
             "more labels to judge by, from many groups, and most of all of a and b",
         ),
+        (model(wrong(3)), model(TRUTH), "no more accurate: -3.0 points"),
         (model(wrong(3)), model(TRUTH), "below the champion's 1.000"),
         (model(TRUTH, "simulated"), model(wrong(20)), "simulation alone"),
         (model(TRUTH), model(TRUTH, classes="abcd"), "lacks the champion's class d"),

@@ -12,11 +12,13 @@ import numpy as np
 import pandas as pd
 
 from cloudhabit.ml.data.datasets import Dataset
+from cloudhabit.models.runtime import softmax
 
 MAX_EXACT_GROUPS = 12  # with more, as many halves are drawn at random
 MAX_GROUPS = 1000  # more are merged, which costs little
+TEMPERATURES = np.geomspace(0.5, 4, 13)
 
-Statistic = Callable[[np.ndarray], np.ndarray]  # from confusion matrices on the last two axes
+Statistic = Callable[[np.ndarray], np.ndarray]  # from sums over groups, which are on the last axes
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,28 @@ class Estimate:
 
 def group_confusions(dataset: Dataset, probabilities: np.ndarray) -> np.ndarray:
     """Counts, as group × label × answer."""
-    groups, size = pd.factorize(dataset.rows["family"], sort=True)[0] % MAX_GROUPS, len(dataset.classes)
-    targets, answers = dataset.cases(probabilities)
-    of_cases = np.repeat(groups, [(mask > 0).sum() for mask in dataset.masks] if dataset.masks else 1)
-    places = (of_cases * size + targets) * size + answers.argmax(axis=1)
+    (targets, answers), groups, size = dataset.cases(probabilities), _groups(dataset), len(dataset.classes)
+    places = (groups * size + targets) * size + answers.argmax(axis=1)
     return np.bincount(places, minlength=(groups.max() + 1) * size**2).reshape(-1, size, size)
+
+
+def group_brier(dataset: Dataset, probabilities: np.ndarray) -> np.ndarray:
+    """For each group, its count, and then the sum of its Brier scores at each of TEMPERATURES."""
+    (targets, answers), groups = dataset.cases(probabilities), _groups(dataset)
+    truth, logits = np.eye(len(dataset.classes))[targets], np.log(answers + 1e-9)
+    errors = (np.square(softmax(logits / each) - truth).sum(axis=1) for each in TEMPERATURES)
+    return np.column_stack([np.bincount(groups), *(np.bincount(groups, each) for each in errors)])
+
+
+def _groups(dataset: Dataset) -> np.ndarray:
+    """A number for each picture, or for each cell with a truth."""
+    groups = pd.factorize(dataset.rows["family"], sort=True)[0] % MAX_GROUPS
+    return np.repeat(groups, [(mask > 0).sum() for mask in dataset.masks] if dataset.masks else 1)
+
+
+def brier(sums: np.ndarray) -> np.ndarray:
+    """The probabilities' mean squared error at their best temperature, so calibration gains nothing."""
+    return sums[..., 1:].min(axis=-1) / sums[..., 0]
 
 
 def accuracy(confusion: np.ndarray) -> np.ndarray:
@@ -58,15 +77,15 @@ def cohens_kappa(confusion: np.ndarray) -> float:
 
 
 def estimate(
-    statistic: Statistic, confusions: np.ndarray, less: np.ndarray | None = None, level: float = 0.95
+    statistic: Statistic, groups: np.ndarray, less: np.ndarray | None = None, level: float = 0.95
 ) -> Estimate:
-    """The statistic of `group_confusions`, or by how much it exceeds that of `less`, with its interval."""
+    """The statistic of the `groups`, or by how much it exceeds that of `less`, with its interval."""
 
     def value(chosen: np.ndarray) -> np.ndarray:
-        own = statistic(np.tensordot(chosen, confusions, 1))
+        own = statistic(np.tensordot(chosen, groups, 1))
         return own if less is None else own - statistic(np.tensordot(chosen, less, 1))
 
-    count, draws = len(confusions), 2 ** min(len(confusions), MAX_EXACT_GROUPS)
+    count, draws = len(groups), 2 ** min(len(groups), MAX_EXACT_GROUPS)
     if count <= MAX_EXACT_GROUPS:
         halves = np.arange(draws)[:, None] >> np.arange(count) & 1
     else:

@@ -40,7 +40,6 @@ class Recipe(Settings):
     pretrained: str | None = None  # a timm model on the Hugging Face Hub, which then sets the network
     start_from: str | None = None  # a bundled model or a bundle's folder, whose weights are trained further
     fixed_norms: bool = False  # keeps the batch norms' statistics that it starts from
-    fixed_share: float = 0
     every_stage: bool = False  # gives a pretrained network a head on all its stages, not just the last
     width: float = Field(default=1.0, gt=0, le=4)  # scales every layer's channels
     pooled_head: bool = False  # one linear layer in place of AlexNet's and VGG's three large ones
@@ -94,13 +93,11 @@ class Distillation(Settings):
 
 
 class FineTuning(Settings):
-    recipe: dict[str, Any] = {}  # how it is trained; the network is the incumbent's
-    samples_per_label: int = Field(default=30, ge=1)
-    min_samples: int = Field(default=4000, ge=2)
-    max_samples: int = Field(default=20_000, ge=2)
-    # Of the pictures drawn. The incumbent's own answers are the targets of all but the labelled ones.
-    labelled_share: float = Field(default=0.5, gt=0)
-    simulated_share: float = Field(default=0.3, ge=0)
-    unlabelled_share: float = Field(default=0.17, ge=0)
-    foreign_share: float = Field(default=0.03, ge=0)
-    max_replayed: int = Field(default=3000, ge=0)  # pictures of each of those three kinds
+    recipe: dict[str, Any]  # how it is trained; the network is the incumbent's
+    samples_per_label: int = Field(default=15, ge=1)
+    min_samples: int = Field(default=2000, ge=2)
+    max_samples: int = Field(default=12_000, ge=2)
+    # Of the pictures drawn. The rest are the campaigns' own, with labels or without.
+    simulated_share: float = Field(default=0.3, ge=0, le=0.8)
+    foreign_share: float = Field(default=0.03, ge=0, le=0.1)
+    max_replayed: int = Field(default=3000, ge=1)  # of the unlabelled, the simulated and the foreign, each

@@ -162,3 +162,10 @@ def test_flights_years_apart_share_an_axis_and_get_their_own_views():
 def test_a_track_across_the_date_line_stays_in_one_piece():
     assert list(unwrapped(np.array([179.0, -179]))) == [179, 181]
     assert list(unwrapped(np.array([-1.0, 1]))) == [-1, 1]
+
+
+def test_a_subclass_is_counted_if_its_parent_is():
+    table = made_up(3, habit=["drizzle", "dendrite", "plate"], cutoff=[0.0] * 3).to_pandas()
+    parents = {"drizzle": "sphere", "dendrite": "plate"}
+    assert take_census(table, Selection(), parents=parents).frames["kept"].tolist() == [False, True, True]
+    assert take_census(table, Selection(["sphere"]), parents=parents).frames["kept"].all()

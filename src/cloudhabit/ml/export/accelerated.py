@@ -27,7 +27,7 @@ class TorchModel(Model):
     def _network(self) -> Classifier:
         recipe = Recipe.of(self.card)
         network = build(recipe, self.task, len(self.card.classes) + self.card.can_decline, download=False)
-        network.load_state_dict(load(self.weights))
+        network.split(self.card.classes, self.card.parents).load_state_dict(load(self.weights))
         for block in network.modules():
             if isinstance(block, torch.nn.Sequential):
                 _fold_batch_norms(block.eval())

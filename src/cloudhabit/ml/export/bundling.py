@@ -48,7 +48,6 @@ def write_bundle(run: Path, dataset: Dataset, name: str, task: Task, folder: Pat
         threshold = decline_threshold(model, validation.images)
         calibration = Calibration(temperature=record.temperature, decline_above=threshold)
         model = _with_card(model, calibration=calibration)
-    model = _with_card(model, parents=dataset.parents)
     if record.start:
         model = _with_card(model, **_inherited(model.card, record.start))
     folder.mkdir(parents=True, exist_ok=True)
@@ -122,6 +121,7 @@ def _card(record: TrainingRecord, name: str, task: Task, onnx: bytes, input_rang
         name=name,
         task=task.name,
         classes=record.classes,
+        parents=record.parents,
         can_decline=record.outputs > len(record.classes),
         network=recipe.model_dump(exclude=TEACHERS_ONLY) | {"parameters": record.parameters},
         preprocessing=Preprocessing(

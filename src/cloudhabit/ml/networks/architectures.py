@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 import torch
@@ -100,6 +100,27 @@ NETWORKS: dict[str, Callable[..., nn.Module]] = {
 }
 
 
+class Subclasses(nn.Module):
+    """Makes a parent's output that of its whole family, which its subclasses' outputs only divide.
+
+    So a subclass that has a few labels cannot draw pictures away from other classes.
+    """
+
+    def __init__(self, classes: Sequence[str], parents: Mapping[str, str]) -> None:
+        super().__init__()
+        roots = torch.tensor([classes.index(parents.get(name, name)) for name in classes])
+        places = torch.arange(len(classes))
+        self.roots = nn.Buffer(roots, persistent=False)
+        self.is_subclass = nn.Buffer((roots != places).float(), persistent=False)
+        self.kin = nn.Buffer((roots[:, None] == roots).float(), persistent=False)
+
+    def forward(self, outputs: torch.Tensor) -> torch.Tensor:
+        outputs, count = outputs.float(), len(self.roots)
+        odds = (outputs[:, :count] * self.is_subclass).clamp(-30, 30)
+        rarity = (odds.exp()[:, None] * self.kin).sum(2).log() - odds
+        return torch.cat([outputs[:, self.roots] - rarity, outputs[:, count:]], dim=1)
+
+
 class Classifier(nn.Module):
     """A network that takes a picture's bytes as they are.
 
@@ -112,6 +133,12 @@ class Classifier(nn.Module):
         self.channels = next(layer.in_channels for layer in body.modules() if isinstance(layer, nn.Conv2d))
         scale = (IMAGENET_MEAN, IMAGENET_SPREAD) if self.inputs == 3 else ([100.0], [40.0])
         self.scale = nn.Buffer(torch.tensor(scale)[..., None, None], persistent=False)
+        self.subclasses: nn.Module = nn.Identity()
+
+    def split(self, classes: Sequence[str], parents: Mapping[str, str]) -> "Classifier":
+        if parents:
+            self.subclasses = Subclasses(classes, parents)
+        return self
 
     def scaled(self, images: torch.Tensor) -> torch.Tensor:
         levels = images.float()
@@ -122,7 +149,7 @@ class Classifier(nn.Module):
         return scaled if self.channels == 1 else torch.cat([scaled] * self.channels, dim=1)
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
-        return self.body(self.scaled(images))
+        return self.subclasses(self.body(self.scaled(images)))
 
 
 def mean_and_spread(levels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

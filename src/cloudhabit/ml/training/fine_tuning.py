@@ -18,6 +18,8 @@ from cloudhabit.models.runtime import Model, softmax
 
 log = logging.getLogger(__name__)
 
+EVEN_AT = 2  # so many labels of a class weigh as much as all its unlabelled pictures
+
 
 @dataclass(frozen=True)
 class FineTuned:
@@ -52,7 +54,7 @@ def fine_tune(
     replay = replayed(start, dataset, unlabelled, foreign, settings)
 
     def learn(learnt: Dataset, on_epoch: OnEpoch | None = None) -> TrainedNetwork:
-        return train(with_labels(replay, learnt, settings), validation, recipe, task, on_epoch)
+        return train(replay.beside(learnt, settings), validation, recipe, task, on_epoch)
 
     folds, logits = labelled.rows["fold"], np.zeros((len(labelled), len(dataset.classes)))
     for fold in sorted(set(folds)):
@@ -67,43 +69,57 @@ def fine_tune(
     return FineTuned(learn(labelled, on_epoch), start.card, held_out, temperature)
 
 
+@dataclass(frozen=True)
+class Replay:
+    """Unlabelled, simulated and foreign pictures, in that order, with the start's answers as targets."""
+
+    data: TrainingData
+    counts: list[int]
+
+    def beside(self, learnt: Dataset, settings: FineTuning) -> TrainingData:
+        """With the labels. These take the place of unlabelled pictures class by class, as there are more.
+
+        Each class is then drawn as often whichever the user chose to label, and so none grows by that.
+        """
+        width = self.data.targets.shape[1]
+        labels = np.pad(learnt.vote_shares, ((0, 0), (0, width - len(learnt.classes))))
+        roots = np.r_[learnt.parent_places(), len(learnt.classes)]
+        guesses = roots[np.nan_to_num(self.data.targets).argmax(axis=1)]
+        unlabelled, *others = np.split(guesses, np.cumsum(self.counts[:-1]))
+        given, guessed = (np.bincount(each, minlength=width) for each in (roots[learnt.targets], unlabelled))
+        # One class may outnumber all the rest, so the rarer ones are drawn more often.
+        shares = np.sqrt(given + guessed)
+        shares *= (1 - settings.simulated_share - settings.foreign_share) / max(shares.sum(), 1)
+        trust = given / np.maximum(given + EVEN_AT * (guessed > 0), 1)
+        weights = [
+            (shares * trust / np.maximum(given, 1))[roots[learnt.targets]],
+            (shares * (1 - trust) / np.maximum(guessed, 1))[unlabelled],
+            *(
+                np.ones(len(each)) * share / max(len(each), 1)
+                for each, share in zip(
+                    others, (settings.simulated_share, settings.foreign_share), strict=True
+                )
+            ),
+        ]
+        images, targets = [*learnt.images, *self.data.images], np.vstack([labels, self.data.targets])
+        return replace(self.data, images=images, targets=targets, weights=np.concatenate(weights))
+
+
 def replayed(
     start: Model,
     dataset: Dataset,
     unlabelled: list[np.ndarray],
     foreign: list[np.ndarray],
     settings: FineTuning,
-) -> TrainingData:
-    """Simulated, unlabelled and foreign pictures, with the start's answers as their targets."""
-    simulated = dataset.take(
-        ~dataset.is_real & (dataset.rows["split"] == "train") & (dataset.rows["fold"] == "")
-    )
-    card, count = start.card, len(dataset.classes)
-    parts = [
-        (simulated.sample(settings.max_replayed).images, settings.simulated_share),
-        (unlabelled[: settings.max_replayed], settings.unlabelled_share),
-        (foreign[: settings.max_replayed] * card.can_decline, settings.foreign_share),
-    ]
-    images = [image for own, _ in parts for image in own]
+) -> Replay:
+    rows, card, count = dataset.rows, start.card, len(dataset.classes)
+    simulated = dataset.take(~dataset.is_real & (rows["split"] == "train") & (rows["fold"] == ""))
+    most = settings.max_replayed
+    parts = [unlabelled[:most], simulated.sample(most).images, foreign[:most] * card.can_decline]
+    images = [image for part in parts for image in part]
     targets = np.zeros((len(images), count + card.can_decline))
     places = [*map(dataset.classes.index, card.classes), *[count] * card.can_decline]
     targets[:, places] = softmax(start.logits(images))
-    weights, first = [], 0
-    for own, share in parts:
-        # One class may outnumber all the rest, so the rarer answers are drawn more often.
-        guesses = targets[first : (first := first + len(own))].argmax(axis=1)
-        rarity = 1 / np.sqrt(np.bincount(guesses)[guesses])
-        weights.append(share * rarity / rarity.sum())
-    data = TrainingData(images, targets, np.concatenate(weights))
-    return following_parents(data, np.arange(len(images)), dataset.parent_places(card.classes))
-
-
-def with_labels(replay: TrainingData, learnt: Dataset, settings: FineTuning) -> TrainingData:
-    targets = np.pad(learnt.vote_shares, ((0, 0), (0, replay.targets.shape[1] - len(learnt.classes))))
-    weights = np.ones(len(learnt)) * settings.labelled_share / max(len(learnt), 1)
-    return replace(
-        replay,
-        images=[*learnt.images, *replay.images],
-        targets=np.vstack([targets, replay.targets]),
-        weights=np.r_[weights, replay.weights],
-    )
+    data = TrainingData(images, targets, np.ones(len(images)))
+    data = following_parents(data, np.arange(len(images)), dataset.parent_places(card.classes))
+    return Replay(data, list(map(len, parts)))

@@ -20,6 +20,7 @@ from cloudhabit.ml.recipe import Recipe
 from cloudhabit.ml.tasks import Task
 from cloudhabit.ml.training.augmentation import AUGMENTATIONS, Batch
 from cloudhabit.ml.training.losses import LossAndAccuracy, cell_loss, divided, picture_loss
+from cloudhabit.ml.training.new_classes import fit_new_outputs
 from cloudhabit.ml.training.optimizers import optimizers_for
 from cloudhabit.ml.training.starting import start_from
 from cloudhabit.models.preprocessing import Feed
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 WARM_UP_SHARE = 0.05
 MAX_GRADIENT_NORM = 5.0
+NEW_CLASS_SAMPLES = 1200
 
 OnEpoch = Callable[[dict[str, float]], None]  # is given each entry of the history as it is made
 
@@ -111,17 +113,16 @@ def train(
     torch.backends.cudnn.deterministic = True
     device = best_device()
     outputs = data.targets.shape[1] if data.targets.ndim == 2 else len(validation.classes)
-    network = build(recipe, task, outputs)
-    if recipe.start_from:
-        start_from(task.folder_of(recipe.start_from), network, validation)
+    network = build(recipe, task, outputs).split(validation.classes, validation.parents)
+    new = start_from(task.folder_of(recipe.start_from), network, validation) if recipe.start_from else []
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    layers = list(network.parameters())
-    for each in layers[: round(recipe.fixed_share * len(layers))]:
-        each.requires_grad_(False)
     optimizers = optimizers_for(network, recipe)
     groups = [group for optimizer in optimizers for group in optimizer.param_groups]
     validation = validation.sample(recipe.max_validation)
     cache = _Cache(data, network.feed, device)
+    if new and not data.hints:
+        draw = _draw_batches(data.weights, recipe.changed({"samples_per_epoch": NEW_CLASS_SAMPLES}), 0)
+        fit_new_outputs(network, new, cache.inputs, cache.targets, draw, data.parents)
     loss_of = _Loss(network, {**AUGMENTATIONS, **task.augmentations}[recipe.augment], data, recipe)
     history: list[dict[str, float]] = []
     rate, best_accuracy, best_state = recipe.learning_rate, -1.0, network.state_dict()

@@ -11,8 +11,8 @@ NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
 
 def optimizers_for(network: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
     """Between them they cover every parameter once. Biases and scales never decay."""
-    weights = [each for each in network.parameters() if each.requires_grad and each.ndim > 1]
-    others = [each for each in network.parameters() if each.requires_grad and each.ndim <= 1]
+    weights = [each for each in network.parameters() if each.ndim > 1]
+    others = [each for each in network.parameters() if each.ndim <= 1]
     rate, momentum, decay = recipe.learning_rate, recipe.momentum, recipe.weight_decay
     hidden = []
     if recipe.optimizer == "muon":

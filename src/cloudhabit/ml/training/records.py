@@ -16,6 +16,7 @@ VALIDATION_FILE = "validation_logits.npy"
 class TrainingRecord(BaseModel):
     recipe: Recipe
     classes: list[str]
+    parents: dict[str, str] = {}
     outputs: int
     parameters: int
     data: DataSummary

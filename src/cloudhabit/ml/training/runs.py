@@ -73,6 +73,7 @@ def save_run(
     record = TrainingRecord(
         recipe=recipe,
         classes=list(dataset.classes),
+        parents=dataset.parents,
         outputs=test_logits.shape[1],
         parameters=trained.parameters,
         data=dataset.describe(),
@@ -100,7 +101,7 @@ def save_run(
 
 def load_network(folder: Path, task: Task) -> tuple[Classifier, TrainingRecord]:
     record = TrainingRecord.read(folder)
-    network = build(record.recipe, task, record.outputs, download=False)
+    network = build(record.recipe, task, record.outputs, download=False).split(record.classes, record.parents)
     network.load_state_dict(load_file(folder / WEIGHTS_FILE))
     return network.to(memory_format=torch.channels_last).eval(), record
 

@@ -1,6 +1,5 @@
 """Starting a network from a bundle's weights."""
 
-import math
 from pathlib import Path
 
 from safetensors.torch import load_file
@@ -12,10 +11,10 @@ from cloudhabit.models.card import read_card
 from cloudhabit.models.runtime import WEIGHTS_FILE
 
 
-def start_from(folder: Path, network: Classifier, dataset: Dataset) -> None:
+def start_from(folder: Path, network: Classifier, dataset: Dataset) -> list[int]:
     """Load a bundle's weights. Outputs that only the new network has, such as hints, stay as they are.
 
-    A new subclass shares its parent's answers with it, so that together they answer as the parent did.
+    Returns the places of the classes that are new. A new subclass gets half of its parent's every answer.
     """
     card = read_card(folder)
     if not (folder / WEIGHTS_FILE).is_file():
@@ -23,20 +22,22 @@ def start_from(folder: Path, network: Classifier, dataset: Dataset) -> None:
     if not set(card.classes) <= set(dataset.classes):
         raise InputError(f"Cannot start from {card.name}, whose classes are {', '.join(card.classes)}")
     weights, fresh = load_file(folder / WEIGHTS_FILE), network.state_dict()
-    last = list(fresh)[-2:]  # the last layer's weights and biases
-    sources = [dataset.classes[place] for place in dataset.parent_places(card.classes)]
-    rows = {new: card.classes.index(name) for new, name in enumerate(sources) if name in card.classes}
-    if card.can_decline and len(fresh[last[1]]) > len(sources):
-        rows[len(sources)] = len(card.classes)
+    names, new = [*card.classes, *[None] * card.can_decline], [*dataset.classes, None]
     try:
-        for name in last:
-            fresh[name][list(rows)] = weights[name][list(rows.values())].float()
-            weights[name] = fresh[name]
-        for place, name in enumerate(sources):
-            weights[last[1]][place] -= math.log(sources.count(name))
+        for layer in list(fresh)[-2:]:  # the last layer's weights and biases
+            rows = dict(zip(names, weights[layer].float(), strict=True))
+            # A subclass's row says how it differs from its parent's.
+            rows |= {name: rows[name] + rows[parent] for name, parent in card.parents.items()}
+            for place, name in enumerate(new[: len(fresh[layer])]):
+                if (parent := dataset.parents.get(str(name))) in card.classes:
+                    fresh[layer][place] = rows.get(name, rows[parent]) - rows[parent]
+                elif name in rows:
+                    fresh[layer][place] = rows[name]
+            weights[layer] = fresh[layer]
         network.load_state_dict(weights)
     except (KeyError, RuntimeError):
         raise InputError(
             f"Cannot start from {card.name}, whose layers differ from the recipe's. "
             "Copy `network`, `width`, `pooled_head` and `head_width` from its card.json"
         ) from None
+    return [place for place, name in enumerate(dataset.classes) if name not in card.classes]

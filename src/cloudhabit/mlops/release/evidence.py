@@ -9,7 +9,7 @@ import numpy as np
 
 from cloudhabit.ml.data.datasets import Dataset
 from cloudhabit.ml.held_out import ScoredModel
-from cloudhabit.ml.intervals import Estimate, accuracy, estimate, group_confusions
+from cloudhabit.ml.intervals import Estimate, accuracy, brier, estimate, group_brier, group_confusions
 
 LEVEL = 0.9  # so that a candidate that is no better passes one time in twenty at most
 MIN_GROUPS = 5  # with fewer, the interval spans everything
@@ -33,11 +33,13 @@ class Evidence:
     held: Dataset
     ours: np.ndarray  # the candidate's and the champion's `group_confusions`
     theirs: np.ndarray
+    brier_gain: Estimate  # by how much the candidate's Brier score is the lower
     known: Sequence[str]  # the champion's classes
 
     @classmethod
     def of(cls, held: Dataset, ours: np.ndarray, theirs: np.ndarray, known: Sequence[str]) -> "Evidence":
-        return cls(held, group_confusions(held, ours), group_confusions(held, theirs), known)
+        gain = estimate(brier, group_brier(held, theirs), group_brier(held, ours), LEVEL)
+        return cls(held, group_confusions(held, ours), group_confusions(held, theirs), gain, known)
 
     @cached_property
     def gain(self) -> Estimate:
@@ -63,8 +65,11 @@ class Evidence:
                 yield f"the new classes cannot be judged yet; label {lack} more as {name}"
 
     def doubts(self) -> Iterator[str]:
-        if self.gain.low <= 0:
-            yield f"it is not shown to be better: accuracy changes by {self.gain.points()}; {self._advice()}"
+        """The Brier score shows a real gain with far fewer labels than accuracy does."""
+        if self.gain.value <= 0:
+            yield f"it is no more accurate: {self.gain.points()}; {self._advice()}"
+        elif self.brier_gain.low <= 0:
+            yield f"its lead may be chance: Brier score {self.brier_gain.points()}; {self._advice()}"
         loss = accuracy(self._as_parents(self.theirs)) - accuracy(self._as_parents(self.ours))
         if self.gain.value > 0 and loss > MAX_LOSS:
             yield f"on the champion's own classes it loses {100 * loss:.1f} points; label more of those"
@@ -80,8 +85,8 @@ class Evidence:
         if not wrong.any():
             return "the champion has all these labels right"
         pair = " and ".join(self.held.classes[k] for k in np.unravel_index(wrong.argmax(), wrong.shape))
-        factor = 2.0
-        if self.gain.value > 0:  # an interval narrows with the root of the count
-            factor = min(1.5 * ((self.gain.value - self.gain.low) / self.gain.value) ** 2, 4)
+        factor, gain = 2.0, self.brier_gain
+        if gain.value > 0 >= gain.low:  # an interval narrows with the root of the count
+            factor = min(1.5 * ((gain.value - gain.low) / gain.value) ** 2, 4)
         more = 10 * math.ceil((factor - 1) * len(self.held) / 10)
         return f"try {more:,} more labels to judge by, from many groups, and most of all of {pair}"

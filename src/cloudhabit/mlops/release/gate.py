@@ -30,6 +30,7 @@ class Verdict:
     champion_macro_f1: float | None = None
     champion_scores: Scores | None = None
     gain: Estimate | None = None  # in accuracy
+    brier_gain: Estimate | None = None
     # Of each class among the unlabelled pictures, by the candidate and by the champion.
     shares: dict[str, tuple[float, float]] = field(default_factory=dict)
 
@@ -96,6 +97,7 @@ def judge(
         champion_macro_f1=_macro_f1(champion_scores, judged),
         champion_scores=champion_scores,
         gain=evidence.gain,
+        brier_gain=evidence.brier_gain,
         shares=shares_of(candidate, champion, unlabelled),
     )
     if candidate.model.card == champion.model.card:

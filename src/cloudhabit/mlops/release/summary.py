@@ -18,8 +18,11 @@ def summarise(results: Mapping[str, GateResult]) -> str:
 def headline(verdict: Verdict) -> str:
     how = "By cross-validation" if verdict.cross_validated else "On the gate split"
     text = f"{how}: {verdict.count:,} {verdict.data} pictures in {counted(verdict.groups, 'group')}."
-    if verdict.gain:
-        text += f" Gain in accuracy, with its {100 * LEVEL:.0f} % interval: {verdict.gain.points()}."
+    if verdict.gain and verdict.brier_gain:
+        text += (
+            f" Gains over the champion, with {100 * LEVEL:.0f} % intervals: "
+            f"accuracy {verdict.gain.points()}, Brier score {verdict.brier_gain.points()}."
+        )
     return text
 
 
