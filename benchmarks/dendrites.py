@@ -14,7 +14,7 @@ from common import make_workspace, reproduce
 
 import cloudhabit
 
-EACH = 20
+LABELS = 40
 
 
 def trial(sheets: Path, labels: pd.DataFrame, workspace: Path, seed: int) -> list[dict]:
@@ -22,7 +22,7 @@ def trial(sheets: Path, labels: pd.DataFrame, workspace: Path, seed: int) -> lis
     clear = labels[
         (labels["split"] == "train") & labels["habit"].isin(["plate", "dendrite"]) & labels["sure"]
     ]
-    given = clear.groupby("habit").sample(EACH, random_state=seed)[["particle_id", "habit", "labelled_by"]]
+    given = clear.sample(LABELS, random_state=seed)[["particle_id", "habit", "labelled_by"]]
     make_workspace(workspace, sheets, {"networks": ["vgg16"], "labels.subclasses": {"dendrite": "plate"}})
     reproduce(workspace, given, "register")
     verdicts = json.loads((workspace / "build/verdicts.json").read_bytes())
@@ -33,6 +33,7 @@ def trial(sheets: Path, labels: pd.DataFrame, workspace: Path, seed: int) -> lis
         for row in cloudhabit.evaluate(path, sheets, models).to_dict("records"):
             name = row["model"].partition(":")[0]
             facts = {"model": name, "frames": frames, "passed": not verdicts[name]["verdict"]["objections"]}
+            facts["dendrites_given"] = (given["habit"] == "dendrite").sum()
             rows.append(
                 facts | {key: row[f"{key}_dendrite"] for key in ("support", "precision", "recall", "f1")}
             )

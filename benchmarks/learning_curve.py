@@ -72,6 +72,7 @@ def main(sheets: Path, work: Path, seeds: list[int]) -> None:
         table.drop(columns="seed")
         .groupby(["model", "labels"])
         .agg(["mean", "min", "max"])
+        .astype(float)
         .T.round(3)
         .to_string()
     )

@@ -38,6 +38,7 @@ def test_the_quick_examples_run(page, demo_data, tmp_path):
     shutil.copytree(demo_data / "campaigns/simulated", tmp_path / "campaigns/MC3E")
     (tmp_path / "sheets").symlink_to(tmp_path / "campaigns/MC3E")
     (tmp_path / "aircraft").symlink_to(demo_data / "aircraft")
+    shutil.copy(demo_data / "labels/simulated.csv", tmp_path / "labels.csv")
     (tmp_path / "photos").mkdir()
     for hour in (10, 11):
         sky(seed=hour).save(tmp_path / f"photos/20240601_{hour}0000.jpg")

@@ -286,6 +286,13 @@ def test_the_networks_are_compared_without_dvc_or_mlflow(trained, tmp_path):
     assert "macro_f1_sd" in run(sys.executable, "-c", script, "experiment", "folds", cwd=tmp_path)
 
 
+def test_a_workspace_without_campaigns_gets_to_the_end(trained, tmp_path):
+    workspace = shutil.copytree(trained, tmp_path / "empty")
+    shutil.rmtree(workspace / "data/campaigns/simulated")
+    run("dvc", "repro", "--single-item", "classify", "report", cwd=workspace)
+    assert "There are no frames" in (workspace / "results/report.html").read_text()
+
+
 def test_a_run_is_live_while_it_trains_and_failed_once_it_is_killed(workspace):
     params = (workspace / "params.yaml").read_text()
     (workspace / "params.yaml").write_text(re.sub(r"(vgg16:\s+epochs:) 1\b", r"\1 9999", params))

@@ -4,12 +4,14 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from skies import sky
 
 from cloudhabit.ml.data.datasets import Dataset
 from cloudhabit.ml.held_out import ScoredModel
 from cloudhabit.mlops.params import Gate
 from cloudhabit.mlops.release.gate import GateResult, judge
 from cloudhabit.mlops.release.summary import summarise
+from cloudhabit.sky.instrument import SKY_COVER
 
 FLOORS = Gate(min_macro_f1=0.7, min_recall=0.6, min_support=5)
 NO_FLOORS = Gate(min_macro_f1=0, min_recall=0, min_support=5)
@@ -165,3 +167,13 @@ def test_the_summary_shows_the_champion_the_interval_and_a_share_that_moves():
     assert "The champion is `old`" in page
     assert "+10.0 points (+10.0 to +10.0)" in page
     assert page.count("Note that") == page.count("b goes from 10.0 % to 20.0 %") == 1
+
+
+def test_a_cover_model_is_not_judged_on_pictures_too_small_for_it():
+    champion = ScoredModel.load(SKY_COVER.bundled, SKY_COVER)
+    candidate = ScoredModel(
+        replace(champion.model, card=champion.model.card.model_copy(update={"name": "new"}))
+    )
+    rows, photo = [{"split": "gate", "origin": "real"}], np.asarray(sky().resize((64, 64)))
+    dataset = Dataset.of(rows, [photo], champion.model.card.classes, [np.ones((64, 64), np.int16)])
+    assert "set image_size to 320" in judge(candidate, champion, dataset, FLOORS).summary

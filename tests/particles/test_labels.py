@@ -204,6 +204,13 @@ def test_a_models_answers_are_no_labels_until_someone_signs_them(mark, answers, 
     assert labelled(tmp_path, index).rows["id"].tolist() == [index.index[1]]
 
 
+def test_cocpits_answers_are_no_labels_either(tmp_path, index):
+    save_picture(tmp_path / "a.png")
+    (tmp_path / "a.csv").write_text("filename,aggregate [%],classification\na.png,91.2,aggregate\n")
+    with pytest.raises(InputError, match="a model's answers"):
+        labelled(tmp_path, index)
+
+
 def test_other_columns_do_not_take_the_place_of_a_persons_habit(tmp_path, index):
     (tmp_path / "a.csv").write_text(
         f"particle_id,habit,confidence,size_class,predicted_class,second\n{index.index[0]},plate,0.9,large,rimed,rimed"

@@ -70,3 +70,16 @@ def test_the_rules_suggest_without_a_model(workspace):
         reply = client.get("/frames?view=new").json()
     assert reply["suggester"] == "the geometric rules"
     assert len({frame["suggestion"] for frame in reply["frames"]}) > 3
+
+
+def test_a_new_subclass_is_offered_among_its_parents_frames(workspace):
+    params, labels = workspace / "params.yaml", workspace / "data/labels/simulated.csv"
+    params.write_text(params.read_text().replace("subclasses: {}", "subclasses: {dendrite: plate}"))
+    labels.write_text(labels.read_text().replace(",plate,", ",dendrite,"))
+    with serving("--no-browser", command="label", cwd=workspace) as client:
+        new, disputed = (client.get(f"/frames?view={view}").json() for view in ("new", "disputed"))
+    assert (new["classes"][-1], new["suggester"].split(":")[0]) == ("dendrite", "habit-fast")
+    assert {frame["suggestion"] for frame in new["frames"][:5]} == {"plate"}
+    assert ("dendrite", "plate") not in [
+        (frame["label"], frame["suggestion"]) for frame in disputed["frames"]
+    ]

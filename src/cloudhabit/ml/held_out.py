@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
+import cv2
 import numpy as np
 import pandas as pd
 
@@ -49,6 +50,11 @@ class ScoredModel:
     def answers(self, dataset: Dataset) -> np.ndarray:
         """Probabilities of the data set's classes, which must include the model's."""
         own = self.own_answers(dataset)
+        if dataset.masks and own.shape[2:] != dataset.masks[0].shape:  # it works at another size
+            size = dataset.masks[0].shape[::-1]
+            own = np.array(
+                [[cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in each] for each in own]
+            )
         answers = np.zeros((len(own), len(dataset.classes), *own.shape[2:]), own.dtype)
         answers[:, [dataset.classes.index(name) for name in self.model.card.classes]] = own
         return answers

@@ -1,6 +1,9 @@
 """The stages that only a probe's workspace has: from its campaigns to the table and the report."""
 
+import pyarrow.parquet as pq
+
 from cloudhabit.core.files import files_under
+from cloudhabit.core.pages.page import write_page
 from cloudhabit.core.tables.parquet import read_groups
 from cloudhabit.ml.paths import RESULTS, workspace_root
 from cloudhabit.mlops.params import read_params
@@ -8,7 +11,7 @@ from cloudhabit.mlops.references import open_model
 from cloudhabit.particles.aircraft.flight import FlightContext
 from cloudhabit.particles.aircraft.join import read_state
 from cloudhabit.particles.columns import EXTRACTED
-from cloudhabit.particles.instrument import AIRCRAFT, FRAMES, HABIT
+from cloudhabit.particles.instrument import AIRCRAFT, CAMPAIGNS, FRAMES, HABIT
 from cloudhabit.particles.rows import RowSettings
 from cloudhabit.particles.runs.campaigns import tabulate_campaigns
 from cloudhabit.particles.training.settings import ProbeSettings
@@ -45,7 +48,12 @@ def report() -> None:
     """Draw the campaigns' figures."""
     from cloudhabit.particles.report.report import write_report
 
-    write_report(PARTICLES, RESULTS / "report.html")
+    if pq.read_metadata(PARTICLES).num_rows:
+        write_report(PARTICLES, RESULTS / "report.html")
+    else:  # a workspace may hold labelled pictures alone
+        write_page(
+            RESULTS / "report.html", "core/pages/page.html", title=f"There are no frames in {CAMPAIGNS}"
+        )
 
 
 def _settings() -> ProbeSettings:

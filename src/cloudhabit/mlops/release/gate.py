@@ -104,6 +104,7 @@ def judge(
         return verdict
     objections = (
         _only_simulated(candidate, champion, held)
+        or _too_coarse(champion, held)
         or list(evidence.shortages(floors.min_support))
         or _too_few(held, judged, floors)
         or _by_chance(scores)
@@ -126,6 +127,14 @@ def _only_simulated(candidate: ScoredModel, champion: ScoredModel, held: Dataset
     if candidate.model.card.data.origin == "simulated":
         return ["it was trained on simulation alone, and the champion on real data"]
     return []
+
+
+def _too_coarse(champion: ScoredModel, held: Dataset) -> list[str]:
+    """Pictures with masks are kept at the candidate's size, which may be a handicap for the champion."""
+    if not held.masks or champion.model.feed.preprocessor.any_width:
+        return []
+    size = champion.model.feed.size
+    return [f"the champion takes larger pictures; set image_size to {size}"] * (len(held.masks[0]) < size)
 
 
 def _too_few(held: Dataset, judged: list[str], floors: Gate) -> list[str]:

@@ -32,6 +32,8 @@ def labelled_rows(name: str, data: bytes, is_class: Callable[[str], bool]) -> It
     try:
         for place, sheet in _sheets(name, data).items():
             headings = [plain(heading) for heading in sheet.header]
+            if _has_probabilities(headings, is_class) and "habit" not in headings:  # as COCPIT writes them
+                headings = ["habit" if each == "classification" else each for each in headings]
             lines = {line: dict(zip(headings, cells, strict=True)) for line, cells in sheet.rows}
             source = next((each for each in SOURCE_HEADINGS if each in headings), "source")
             labels = _labels(headings, list(lines.values()), is_class)
@@ -82,7 +84,7 @@ def _labels(headings: list[str], rows: list[Row], is_class: Callable[[str], bool
         return [row["habit"] for row in rows]
     if not any(row.get("labelled_by") for row in rows):
         raise InputError(
-            "its `habit` column holds a model's answers, which must not become labels. Put your own in a "
+            "its habits are a model's answers, which must not become labels. Put your own in a "
             "column named `label`, or your name under `labelled_by` in each row that you have checked"
         )
     return [row["habit"] if row["labelled_by"] else "" for row in rows]
@@ -102,7 +104,12 @@ def _is_persons(heading: str, rows: list[Row], is_class: Callable[[str], bool], 
 def _has_answers(headings: list[str], rows: list[Row], is_class: Callable[[str], bool]) -> bool:
     """Whether `classify` wrote the table. A person's confidence has fewer decimals than a model's."""
     return (
-        any(each.startswith("p_") and is_class(each.removeprefix("p_")) for each in headings)
+        _has_probabilities(headings, is_class)
         or any(re.search(r":[0-9a-f]{8}", row.get("model", "")) for row in rows)
         or any(re.search(r"[.,]\d{3}", row.get("confidence", "")) for row in rows)
     )
+
+
+def _has_probabilities(headings: list[str], is_class: Callable[[str], bool]) -> bool:
+    found = (re.fullmatch(r"p_(.+)|(.+)_\[%\]", each) for each in headings)
+    return any(match and is_class(match[1] or match[2]) for match in found)
