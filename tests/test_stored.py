@@ -14,7 +14,7 @@ from cloudhabit.lidar.reading import read_together
 from cloudhabit.lidar.scenes import classify_granule
 from cloudhabit.ml.data.splits import read_ledger
 from cloudhabit.mlops.params import read_all_params
-from cloudhabit.mlops.workspaces.format1 import upgraded_params
+from cloudhabit.mlops.workspaces import format1, format2
 from cloudhabit.mlops.workspaces.templates import dump_yaml, load_yaml
 from cloudhabit.particles.labels.reading import read_labels
 from cloudhabit.particles.probes.cpi.habits import HABITS
@@ -29,7 +29,8 @@ IDS, HABITS_SHOWN = ["26df0ea2cdd1a4fa-0-0", "0d4e55eb13961632-0-0"], ["bullet_r
 
 
 def upgraded(folder, scratch):
-    document = upgraded_params(load_yaml((folder / "params.yaml").read_text(encoding="utf-8")))
+    document = load_yaml((folder / "params.yaml").read_text(encoding="utf-8"))
+    document = format2.upgraded_params(format1.upgraded_params(document))
     (scratch / "params.yaml").write_text(dump_yaml(document), encoding="utf-8")
     return read_all_params(scratch / "params.yaml")
 

@@ -55,6 +55,13 @@ def test_every_network_runs_narrowed(network):
     assert built(torch.zeros(2, 1, 64, 64, dtype=torch.uint8)).shape == (2, 5)
 
 
+def test_a_briefly_trained_efficientnet_tells_pictures_apart(dataset):
+    changes = {"network": "efficientnet_b0", "width": 0.25, "epochs": 2, "optimizer": "adamw"}
+    record = fit(dataset, RECIPE.changed(changes | {"learning_rate": 0.003}), HABIT)
+    held = dataset.split("test")
+    assert np.mean(record.logits(held.images).argmax(axis=1) == held.targets) > 0.8
+
+
 def test_a_pooled_vgg16_can_keep_its_sixteen_layers():
     built = build(GreyRecipe(network="vgg16", width=0.25, pooled_head=True, head_width=2048), HABIT, 9)
     shapes = [tuple(each.shape) for each in built.parameters() if each.ndim > 1]

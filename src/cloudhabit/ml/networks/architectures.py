@@ -193,6 +193,8 @@ def _quicken(body: models.EfficientNet) -> None:
     for block in body.modules():
         if isinstance(block, nn.Conv2d):
             nn.init.normal_(block.weight, std=KERNEL_SPREAD)
+        elif isinstance(block, nn.BatchNorm2d):  # a start of 1 would outweigh a short run's true variances
+            block.running_var.fill_(KERNEL_SPREAD**2)  # type: ignore[union-attr]
         elif isinstance(block, models.efficientnet.MBConv) and block.use_res_connect:
             nn.init.zeros_(block.block[-1][1].weight)
 
