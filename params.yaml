@@ -102,7 +102,7 @@ profiles:
       image_size: 64
       width: 0.25
       pooled_head: true
-      epochs: 12
+      epochs: 24
       samples_per_epoch: 4000
       optimizer: muon
       learning_rate: 0.01
