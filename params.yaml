@@ -1,7 +1,7 @@
 instrument: cpi
 format_version: 3
 
-# For the networks that are trained anew. quick: a smoke test. standard: to convergence, in hours. paper: for a GPU.
+# For the networks that are trained anew. quick: a smoke test. standard: a real comparison, in hours. paper: for a GPU.
 profile: quick
 
 networks: [alexnet, vgg16, vgg19, resnet18, resnet34, resnet152, densenet169, densenet201, efficientnet_b0]
