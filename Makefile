@@ -30,7 +30,7 @@ run: $(INSTALLED)
 	@echo "API:      'make serve', then: curl -F files=@SHEET.png http://127.0.0.1:$(PORT)/v1/particles"
 
 test: $(INSTALLED)
-	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadgroup
+	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .

@@ -13,13 +13,17 @@ from cloudhabit.particles.probes.cpi.simulation.sheets import write_demo
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+SLOWEST = {"trained", "test_release_loop", "test_upgrade", "test_sky_and_lidar_pipelines"}
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a costly fixture go to one process."""
-    sharing = {item.path for item in items if "trained" in item.fixturenames}
+    """Tests that share a costly fixture go to one process. The slowest start first, so no core ends alone."""
+    groups = {item.path: item.path.stem for item in items}
+    groups |= {item.path: "trained" for item in items if "trained" in item.fixturenames}
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("trained" if item.path in sharing else item.path.stem))
+        item.add_marker(pytest.mark.xdist_group(groups[item.path]))
+    items.sort(key=lambda item: groups[item.path] not in SLOWEST)
 
 
 @pytest.fixture(scope="session")
