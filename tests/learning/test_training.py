@@ -55,6 +55,12 @@ def test_every_network_runs_narrowed(network):
     assert built(torch.zeros(2, 1, 64, 64, dtype=torch.uint8)).shape == (2, 5)
 
 
+def test_a_very_narrow_resnet_learns(dataset):
+    record = fit(dataset, RECIPE.changed({"network": "resnet18", "width": 0.0625, "batch_size": 32}), HABIT)
+    held = dataset.split("test")
+    assert np.mean(record.logits(held.images).argmax(axis=1) == held.targets) > 0.8
+
+
 def test_a_briefly_trained_efficientnet_tells_pictures_apart(dataset):
     changes = {"network": "efficientnet_b0", "width": 0.25, "epochs": 2, "optimizer": "adamw"}
     record = fit(dataset, RECIPE.changed(changes | {"learning_rate": 0.003}), HABIT)

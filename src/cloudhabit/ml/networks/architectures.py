@@ -17,6 +17,7 @@ from cloudhabit.models.preprocessing import Feed
 IMAGENET_MEAN, IMAGENET_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 MAX_HEAD_SPREAD = 0.03
 KERNEL_SPREAD = 0.05
+VECTOR_CHANNELS = 16  # as many as a CPU's widest register holds
 
 
 def _convolution(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
@@ -228,6 +229,16 @@ def _pretrained(recipe: Recipe, outputs: int, download: bool) -> nn.Module:
     return body
 
 
+class _NarrowShortcut(nn.Conv2d):
+    """A 1 x 1 convolution that drops the pixels that its stride skips, and then takes no stride.
+
+    With a stride and few channels, oneDNN's gradient overruns its memory: uxlfoundation/oneDNN#6035.
+    """
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        return nn.functional.conv2d(maps[..., :: self.stride[0], :: self.stride[1]], self.weight, self.bias)
+
+
 def _materialise(body: nn.Module, channels_in: int, width: float) -> None:
     """Swap each layer for a freshly initialised one with `width` times the channels."""
 
@@ -242,7 +253,9 @@ def _materialise(body: nn.Module, channels_in: int, width: float) -> None:
             inputs = channels_in if old is first else scaled(old.in_channels)
             window = (old.kernel_size, old.stride, old.padding, old.dilation)
             groups = inputs if old.groups > 1 else 1
-            new = nn.Conv2d(inputs, scaled(old.out_channels), *window, groups, old.bias is not None)  # type: ignore[arg-type]
+            is_narrow_shortcut = max(old.kernel_size) == 1 < max(old.stride) and inputs < VECTOR_CHANNELS
+            kind = _NarrowShortcut if is_narrow_shortcut else nn.Conv2d
+            new = kind(inputs, scaled(old.out_channels), *window, groups, old.bias is not None)  # type: ignore[arg-type]
             nn.init.kaiming_normal_(new.weight)
         elif isinstance(old, nn.Linear):
             new = nn.Linear(
