@@ -95,5 +95,5 @@ def test_no_fold_learns_its_own_labels_and_the_bundle_keeps_their_answers(datase
 
 def test_torchs_threads_sleep_while_they_wait(monkeypatch):
     monkeypatch.delenv("OMP_WAIT_POLICY")
-    printed = run(sys.executable, "-c", "import cloudhabit.pipeline.training", OMP_DISPLAY_ENV="verbose")
+    printed = run(sys.executable, "-c", "import cloudhabit.ml.training.loop", OMP_DISPLAY_ENV="verbose")
     assert "GOMP_SPINCOUNT = '0'" in printed

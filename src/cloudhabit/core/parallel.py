@@ -1,7 +1,5 @@
 """Spreading a stream of jobs over processes, in order and with bounded memory."""
 
-import atexit
-import gc
 import multiprocessing
 import os
 import threading
@@ -11,6 +9,7 @@ from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from cloudhabit.core.garbage import collect_seldom
 from cloudhabit.errors import InputError
 
 Job = TypeVar("Job")
@@ -31,9 +30,7 @@ def usable_cores() -> int:
 def tune_process() -> None:
     """For a process that does nothing but work on frames. Call it before numpy and OpenCV are imported."""
     keep_to_one_thread()
-    # Rows are many small objects without cycles, which the collector would walk again and again.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
 
 
 def keep_to_one_thread() -> None:

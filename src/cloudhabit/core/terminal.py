@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
+from cloudhabit.core.garbage import collect_seldom
 from cloudhabit.errors import InputError
 
 Item = TypeVar("Item")
@@ -33,7 +34,8 @@ def progress(items: Sequence[Item], description: str = "Files") -> Iterable[Item
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """Show the library's log, and turn a fault that the user can mend into its message and exit status 1."""
+    """Run a command or stage: show the log, and end a fault that the user can mend with its message."""
+    collect_seldom()
     log = logging.getLogger("cloudhabit")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)

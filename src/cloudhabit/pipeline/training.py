@@ -1,29 +1,32 @@
-"""The stages that train a model, and export it."""
+"""The stages that train a model, and export it. Torch is slow to import, so one with no work does without."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cloudhabit.core.files import write_text
 from cloudhabit.errors import InputError, nearest
 from cloudhabit.ml.data.datasets import Dataset, load_dataset
-from cloudhabit.ml.export.bundling import write_bundle
 from cloudhabit.ml.recipe import Recipe
-from cloudhabit.ml.training import distillation, fine_tuning
-from cloudhabit.ml.training.loop import OnEpoch
-from cloudhabit.ml.training.runs import fit, save_run
 from cloudhabit.mlops import is_tracking
 from cloudhabit.mlops.params import FINE_TUNED, NETWORK_STUDENT, Params, read_params
 from cloudhabit.mlops.release.candidates import candidate_run
 from cloudhabit.models.card import read_card
 from cloudhabit.models.runtime import WEIGHTS_FILE
 
+if TYPE_CHECKING:
+    from cloudhabit.ml.training.distillation import Pictures
+    from cloudhabit.ml.training.loop import OnEpoch
+
 
 def train(task: str, network: str) -> None:
     """Train `network` on the labels of `task`."""
+    from cloudhabit.ml.training.runs import fit, save_run
+
     params = read_params(task)
     dataset = load_dataset(params.task.paths.dataset)
     with _logged(params, network, dataset) as on_epoch:
@@ -39,6 +42,9 @@ def teach(task: str) -> None:
     if not (recipe := params.recipes.get("teacher")):
         _leave_empty(params, "teacher")
         return
+    from cloudhabit.ml.training import distillation
+    from cloudhabit.ml.training.runs import fit, save_run
+
     pictures = _pictures(params)
     with _logged(params, "teacher", pictures.dataset) as on_epoch:
         started = time.time()
@@ -56,6 +62,9 @@ def distil(task: str, network: str = "student") -> None:
     if "teacher" not in params.recipes:
         train(task, network)
         return
+    from cloudhabit.ml.training import distillation
+    from cloudhabit.ml.training.runs import save_run
+
     paths, pictures = params.task.paths, _pictures(params)
     answers = distillation.TeacherAnswers.read(paths.run("teacher"))
     with _logged(params, network, pictures.dataset) as on_epoch:
@@ -66,6 +75,9 @@ def distil(task: str, network: str = "student") -> None:
 
 def fine_tune(task: str, role: str = "network") -> None:
     """Fine-tune the incumbent `network` of `task`, or with the `role` "fast" its small model."""
+    from cloudhabit.ml.training import fine_tuning
+    from cloudhabit.ml.training.runs import save_run
+
     params = read_params(task)
     _check_known(role, FINE_TUNED)
     paths, name, pictures = params.task.paths, FINE_TUNED[role], _pictures(params)
@@ -92,6 +104,8 @@ def _can_be_fine_tuned(start: Path, params: Params, role: str, dataset: Dataset)
 
 def bundle(task: str, role: str = "network") -> None:
     """Export the best released `network` of `task`, or with the `role` "fast" its best small model."""
+    from cloudhabit.ml.export.bundling import write_bundle
+
     params = read_params(task)
     _check_known(role, params.releases)
     paths, name = params.task.paths, params.releases[role].name
@@ -102,7 +116,7 @@ def bundle(task: str, role: str = "network") -> None:
 @contextmanager
 def _logged(
     params: Params, name: str, dataset: Dataset, recipe: Recipe | None = None
-) -> Iterator[OnEpoch | None]:
+) -> Iterator["OnEpoch | None"]:
     if not recipe:
         _check_known(name, params.recipes)
     if not is_tracking():
@@ -124,9 +138,11 @@ def _check_known(name: str, known: dict) -> None:
         raise InputError(f"The profile in params.yaml has no '{name}'. {nearest(name, known)}")
 
 
-def _pictures(params: Params) -> distillation.Pictures:
+def _pictures(params: Params) -> "Pictures":
+    from cloudhabit.ml.training.distillation import Pictures
+
     def images(path: Path) -> list[np.ndarray]:
         return load_dataset(path).images if path.exists() else []
 
     paths = params.task.paths
-    return distillation.Pictures(load_dataset(paths.dataset), images(paths.unlabelled), images(paths.foreign))
+    return Pictures(load_dataset(paths.dataset), images(paths.unlabelled), images(paths.foreign))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from sklearn.decomposition import PCA
 from torch import nn
 
 from cloudhabit.ml.data.datasets import Dataset
@@ -98,6 +97,8 @@ def distil(
 def _hints(features: np.ndarray, mix: Distillation) -> np.ndarray:
     if not mix.hints:
         return features[:, :0]
+    from sklearn.decomposition import PCA  # slow to import
+
     components = PCA(mix.hints, random_state=0).fit(features).transform(features)
     components /= np.sqrt(components.std(axis=0))  # half whitened: the faint directions matter too
     return components / components.std() * np.sqrt(mix.hint_weight)

@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.preprocessing import StandardScaler
 
 from cloudhabit.ml.data.datasets import Dataset
 from cloudhabit.ml.metrics import fit_temperature
@@ -57,6 +55,8 @@ class KernelRidge:
     """scikit-learn's own cannot answer for each family of its training pictures without that family."""
 
     def __init__(self, train: Dataset, features: np.ndarray, real_weight: float = 1) -> None:
+        from sklearn.preprocessing import StandardScaler  # slow to import
+
         self.scaler = StandardScaler().fit(features)
         self.known = self.scaled(features)
         wanted = train.vote_shares - 1 / len(train.classes)
@@ -79,6 +79,8 @@ class KernelRidge:
         return self.gain * np.vstack([self._kernel(part) @ self.weights for part in parts])
 
     def _kernel(self, scaled: np.ndarray) -> np.ndarray:
+        from sklearn.metrics.pairwise import rbf_kernel
+
         return rbf_kernel(scaled, self.known, gamma=0.5 / scaled.shape[1])
 
 

@@ -14,8 +14,7 @@ from cloudhabit.core.terminal import counted
 from cloudhabit.ml.data.datasets import Dataset
 from cloudhabit.ml.held_out import with_held_out, write_held_out
 from cloudhabit.ml.metrics import fit_temperature, score
-from cloudhabit.ml.networks.architectures import Classifier, build, feed_for
-from cloudhabit.ml.networks.classical import CLASSIFIERS, fit_classifier
+from cloudhabit.ml.networks.architectures import NETWORKS, Classifier, build, feed_for
 from cloudhabit.ml.recipe import Recipe
 from cloudhabit.ml.tasks import Task
 from cloudhabit.ml.training.fine_tuning import FineTuned
@@ -42,8 +41,11 @@ def fit(dataset: Dataset, recipe: Recipe, task: Task, on_epoch: OnEpoch | None =
     learnt = dataset.split("train")
     if recipe.frozen:
         return fit_frozen(learnt, recipe, task)
-    if recipe.network in CLASSIFIERS:
-        return fit_classifier(recipe.network, learnt, feed_for(recipe, task))
+    if recipe.network not in {*NETWORKS, *task.networks}:
+        from cloudhabit.ml.networks.classical import CLASSIFIERS, fit_classifier  # slow to import
+
+        if recipe.network in CLASSIFIERS:
+            return fit_classifier(recipe.network, learnt, feed_for(recipe, task))
     return train_on(learnt, dataset.for_scoring("validation"), recipe, task, on_epoch)
 
 
