@@ -1,11 +1,14 @@
 import os
+import socket
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 import yaml
 from hypothesis import settings
 from PIL import Image
-from programs import GIT, SHARED, run
+from programs import GIT, SHARED, run, started
 
 import cloudhabit
 from cloudhabit.particles.probes.cpi.simulation.sheets import write_demo
@@ -62,6 +65,19 @@ def connections_log(tmp_path_factory):
     return log
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _warm_stages(connections_log):
+    """DVC runs each stage's command with $SHELL."""
+    shell = Path(__file__).with_name("warm_shell.py")
+    with tempfile.TemporaryDirectory() as scratch, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address := f"{scratch}/stages")
+        listener.listen()
+        os.environ |= {"SHELL": str(shell), "WARM_SHELL": address}
+        with started(sys.executable, shell, stdin=listener):
+            listener.close()
+            yield
+
+
 @pytest.fixture(autouse=True)
 def _no_program_calls_out(connections_log):
     yield
@@ -95,7 +111,7 @@ def sheets(tmp_path_factory, demo_data):
 
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
-    """A tiny workspace after its first `dvc repro`. Tests work on copies."""
+    """A tiny workspace after its first `dvc repro`, whose stages started afresh. Tests work on copies."""
     folder = tmp_path_factory.mktemp("pipeline") / "my flights é"
     run("cloudhabit", "init", folder)
     params = yaml.safe_load((folder / "params.yaml").read_text())
@@ -114,7 +130,7 @@ def trained(tmp_path_factory):
         "changes": {"epochs": 1, "samples_per_epoch": 64},
     }
     (folder / "params.yaml").write_text(yaml.safe_dump(params))
-    assert "Running stage 'report'" in run("dvc", "repro", cwd=folder)
+    assert "Running stage 'report'" in run("dvc", "repro", cwd=folder, SHELL="/bin/sh")
     run(*GIT, "add", "--all", cwd=folder)
     run(*GIT, "commit", "-m", "Train", cwd=folder)
     return folder

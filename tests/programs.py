@@ -40,12 +40,13 @@ def run(*command, cwd=None, status=0, **variables):
 
 
 @contextmanager
-def started(*command, cwd=None, **variables):
+def started(*command, cwd=None, stdin=None, **variables):
     """A program in the background. It and its children end with the block."""
     process = subprocess.Popen(
         list(map(str, command)),
         cwd=cwd,
         env=environment(**variables),
+        stdin=stdin,
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
     )

@@ -60,8 +60,9 @@ def keeper(campaign):
     run("cloudhabit", "init", folder := campaign[0].parent / "keeper", "--campaigns", campaign[0])
     with editing(folder) as params:
         params["networks"], params["labels"]["folds"] = ["vgg16"], 3
-        params["fine_tune"] |= {"min_samples": 1200, "max_samples": 1200, "max_replayed": 600}
+        params["fine_tune"] |= {"samples_per_label": 1, "min_samples": 128, "max_replayed": 600}
         quick = params["profiles"]["quick"]
+        quick["max_unlabelled"] = 600
         quick["simulate"] |= {"per_class": 60, "held_out": 20, "foreign": 20}
         quick["train"] |= {"image_size": 32, "epochs": 1, "samples_per_epoch": 64}
         quick["student"] = None
@@ -154,7 +155,7 @@ def test_only_good_labels_bring_a_champion_and_the_service_picks_it_up(campaign,
     finer = labels.dropna(subset="finer").assign(habit=lambda rows: rows["finer"])
     give(keeper, given := finer.groupby("habit").sample(20, random_state=0))
     with editing(keeper) as params:
-        params["labels"]["subclasses"] = subclasses
+        params["labels"]["subclasses"], params["fine_tune"]["min_samples"] = subclasses, 1200
     assert "version 5 passed, but an experiment moves no alias" in run("dvc", "exp", "run", cwd=keeper)
     assert set(pd.read_parquet(keeper / "results/particles.parquet")["model"]) == {bundled}
 

@@ -87,7 +87,10 @@ def test_a_cpi_workspace_comes_forward(tmp_path):
     upgraded = contents(workspace, "*.yaml", "*.zip", "stages/*")
     assert "up to date" in run("cloudhabit", "upgrade", cwd=workspace)
     assert contents(workspace, "*.yaml", "*.zip", "stages/*") == upgraded
-    reproduce(workspace)
+    settings = yaml.safe_load((workspace / "params.yaml").read_text())
+    settings["fine_tune"] |= {"min_samples": 64, "max_samples": 64, "max_replayed": 100}
+    (workspace / "params.yaml").write_text(yaml.safe_dump(settings))
+    assert "Fine-tuning habit-vgg16" in reproduce(workspace)
     assert (workspace / "mine.txt").exists()
     assert len(pd.read_parquet(workspace / "results/particles.parquet")) == 178
 
