@@ -93,6 +93,19 @@ def test_no_fold_learns_its_own_labels_and_the_bundle_keeps_their_answers(datase
         assert np.abs(other.probabilities(labelled.images) - exact).mean() < 0.01
 
 
+def test_simulated_labels_are_learnt_once_and_from_the_training_split_alone(dataset, monkeypatch):
+    seen = []
+    monkeypatch.setattr(fine_tuning, "train", lambda data, *rest: data)
+    monkeypatch.setattr(fine_tuning.Replay, "beside", lambda own, learnt, settings: seen.append(learnt))
+    rows = dataset.rows.assign(origin="simulated")
+    rows.loc[:9, "split"] = "gate"
+    recipe = fine_tuning.fine_tuning_recipe(START, SETTINGS, 60)
+    assert (
+        fine_tuning.fine_tune(replace(dataset, rows=rows), [], [], SETTINGS, recipe, HABIT).held_out is None
+    )
+    assert [each.rows["id"].tolist() for each in seen] == [rows["id"][10:60].tolist()]
+
+
 def test_torchs_threads_sleep_while_they_wait(monkeypatch):
     monkeypatch.delenv("OMP_WAIT_POLICY")
     printed = run(sys.executable, "-c", "import cloudhabit.ml.training.loop", OMP_DISPLAY_ENV="verbose")

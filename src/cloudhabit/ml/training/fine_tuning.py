@@ -25,7 +25,7 @@ EVEN_AT = 2  # so many labels of a class weigh as much as all its unlabelled pic
 class FineTuned:
     trained: TrainedNetwork  # on all the labels
     start: Card
-    held_out: HeldOut
+    held_out: HeldOut | None
     temperature: float
 
 
@@ -56,6 +56,10 @@ def fine_tune(
     def learn(learnt: Dataset, on_epoch: OnEpoch | None = None) -> TrainedNetwork:
         return train(replay.beside(learnt, settings), validation, recipe, task, on_epoch)
 
+    if not labelled.is_real.any():  # the gate would take no cross-validation of these for evidence
+        learnt = labelled.split("train")
+        log.info("Fine-tuning %s on %d simulated labels", start.card.name, len(learnt))
+        return FineTuned(learn(learnt, on_epoch), start.card, None, 1.0)
     folds, logits = labelled.rows["fold"], np.zeros((len(labelled), len(dataset.classes)))
     for fold in sorted(set(folds)):
         log.info("Fine-tuning %s without fold %s of %d", start.card.name, fold, folds.nunique())
