@@ -1,5 +1,5 @@
 # Targets: serve (the default), serve-cuda, train and mlflow.
-FROM python:3.11.14-slim-bookworm AS base
+FROM python:3.14.8-slim-bookworm AS base
 RUN useradd --create-home --uid 1000 cloudhabit
 ENV PATH=/opt/cloudhabit/bin:$PATH
 WORKDIR /home/cloudhabit
@@ -15,7 +15,7 @@ FROM base AS mlflow
 RUN --mount=from=source,target=/source \
     python -m venv /opt/cloudhabit \
     && /opt/cloudhabit/bin/pip install --no-cache-dir --constraint /source/constraints.txt \
-        mlflow boto3==1.44.23 psycopg2-binary==2.9.13
+        mlflow boto3==1.45.11 psycopg2-binary==2.9.13
 USER 1000
 ENV MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI="" MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false
 EXPOSE 5000

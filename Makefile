@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 MODEL ?= models:/habit-vgg16@champion
 PORT ?= 3000
 GPU ?= 1

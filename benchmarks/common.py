@@ -42,7 +42,7 @@ def cost_of(*command: object, cores: int | None = None, cwd: Path | None = None)
             peak = max(peak, *map(high_water_kb, [process, *process.children(recursive=True)]))
             cpu = sum(process.cpu_times()[:2])
             process.wait(0.2)
-        except (psutil.Error, OSError):
+        except psutil.Error, OSError:
             continue
     if process.returncode:
         raise SystemExit(f"{command} failed")

@@ -31,7 +31,9 @@ def main() -> None:
         ]  # seed 0 was learnt
         for title, model in (("one threshold", None), ("with the network", CPI.outline_model)):
             outlines = find_outlines([photo.levels for photo in photos], [0] * SIMULATED, model)
-            median, low = np.quantile(list(map(silhouettes.overlap, outlines, photos)), [0.5, 0.05])
+            median, low = np.quantile(
+                list(map(silhouettes.overlap, outlines, photos, strict=True)), [0.5, 0.05]
+            )
             print(f"{kind.__name__}, {title}: median IoU {median:.3f}, 5th centile {low:.3f}")
     if given.pictures:
         draw_real(given.campaigns, given.pictures)

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # The serve image must build, start, ask for its key, and give the library's rows for a simulated sheet.
-# It uses Docker if an engine runs. If not, it uses buildah, on a base that mmdebstrap makes from Debian.
+# It uses Docker if an engine runs. If not, it uses buildah, on a base that mmdebstrap makes from Debian,
+# with the Python that micromamba fetches.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-python=$PWD/.venv/bin/python
+python=python$(cat .python-version)
 as_root=$([ "$(id -u)" = 0 ] || echo sudo)
 # buildah's vfs driver copies every layer whole, and a disk can take minutes to delete them.
 if [ "$(df -BG --output=avail /dev/shm 2> /dev/null | tr -dc 0-9)" -ge 8 ] 2> /dev/null \
@@ -34,11 +35,13 @@ start_with_buildah() {
   printf '[global]\nno-index = true\nfind-links = /mnt\nquiet = 1\n' > "$scratch/pip.conf"
 
   base=$(awk '$1 == "FROM" && $4 == "base" {print $2}' Dockerfile)
-  $as_root mmdebstrap --quiet --variant=apt --include=python3-venv,python-is-python3,ca-certificates \
-    bookworm "$scratch/base.tar"
+  $as_root mmdebstrap --quiet --variant=apt --include=ca-certificates bookworm "$scratch/base.tar"
+  micromamba create --quiet --yes --root-prefix "$scratch/mamba" --prefix "$scratch/python" \
+    --relocate-prefix /usr/local --override-channels --channel conda-forge "python=$(cat .python-version)"
   "${buildah[@]}" from --name base scratch
   "${buildah[@]}" add --quiet base "$scratch/base.tar" /
-  "${buildah[@]}" config --env PATH=/usr/sbin:/usr/bin base
+  "${buildah[@]}" add --quiet base "$scratch/python" /usr/local
+  "${buildah[@]}" config --env PATH=/usr/local/bin:/usr/sbin:/usr/bin base
   "${buildah[@]}" commit --quiet --rm base "docker.io/library/$base"
 
   "${buildah[@]}" bud --pull-never --format docker --target serve --tag "$name" \
@@ -52,7 +55,7 @@ start_with_buildah() {
 
 stop_buildah() {
   if [ -n "${server:-}" ]; then # a signal to buildah would leave the service's workers running
-    $as_root "$python" -c '
+    $as_root .venv/bin/python -c '
 import psutil, sys
 for process in psutil.Process(int(sys.argv[1])).children(recursive=True):
     if process.name() == "cloudhabit":
@@ -64,7 +67,10 @@ for process in psutil.Process(int(sys.argv[1])).children(recursive=True):
 
 if docker info > /dev/null 2>&1; then start_with_docker; else start_with_buildah; fi
 
-PYTHONPATH=tests "$python" - "$server" "$port" "$key" "$scratch/demo" <<'PYTHON'
+# CI builds the image while it installs.
+for _ in {1..900}; do test -e .venv/.installed || sleep 1; done
+
+PYTHONPATH=tests .venv/bin/python - "$server" "$port" "$key" "$scratch/demo" <<'PYTHON'
 import sys
 from contextlib import suppress
 from pathlib import Path

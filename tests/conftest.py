@@ -130,7 +130,8 @@ def trained(tmp_path_factory):
         "changes": {"epochs": 1, "samples_per_epoch": 64},
     }
     (folder / "params.yaml").write_text(yaml.safe_dump(params))
-    assert "Running stage 'report'" in run("dvc", "repro", cwd=folder, SHELL="/bin/sh")
+    printed = run("dvc", "repro", cwd=folder, SHELL="/bin/sh")
+    assert ("Running stage 'report'" in printed, "leaked" in printed) == (True, False)
     run(*GIT, "add", "--all", cwd=folder)
     run(*GIT, "commit", "-m", "Train", cwd=folder)
     return folder

@@ -59,7 +59,7 @@ def keeper(campaign):
     """The model keeper's workspace, after a run with no labels. Its registry is also CI's."""
     run("cloudhabit", "init", folder := campaign[0].parent / "keeper", "--campaigns", campaign[0])
     with editing(folder) as params:
-        params["networks"], params["labels"]["folds"] = ["vgg16"], 3
+        params["networks"], params["labels"]["folds"] = ["vgg16"], 2
         params["fine_tune"] |= {"samples_per_label": 1, "min_samples": 128, "max_replayed": 600}
         quick = params["profiles"]["quick"]
         quick["max_unlabelled"] = 600
@@ -155,7 +155,8 @@ def test_only_good_labels_bring_a_champion_and_the_service_picks_it_up(campaign,
     finer = labels.dropna(subset="finer").assign(habit=lambda rows: rows["finer"])
     give(keeper, given := finer.groupby("habit").sample(20, random_state=0))
     with editing(keeper) as params:
-        params["labels"]["subclasses"], params["fine_tune"]["min_samples"] = subclasses, 1200
+        params["labels"] |= {"subclasses": subclasses, "folds": 3}
+        params["fine_tune"]["min_samples"] = 1200
     assert "version 5 passed, but an experiment moves no alias" in run("dvc", "exp", "run", cwd=keeper)
     assert set(pd.read_parquet(keeper / "results/particles.parquet")["model"]) == {bundled}
 

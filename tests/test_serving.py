@@ -30,11 +30,11 @@ def test_a_bento_serves_the_champion_with_no_registry(trained, sheet_file, tmp_p
     workspace, built, away = shutil.copytree(trained, tmp_path / "w"), tmp_path / "built", tmp_path / "away"
     run("cloudhabit", "models", "export", CHAMPION, tmp_path / "champion", cwd=workspace)
     run(sys.executable, ROOT / "serving/pack.py", CHAMPION, cwd=workspace, BENTOML_HOME=built)
-    run("bentoml", "export", "cloudhabit:latest", tmp_path / "a.bento", BENTOML_HOME=built)
+    run("bentoml", "export", "cloudhabit:latest", tmp_path / "a.tar", BENTOML_HOME=built)
     shutil.rmtree(workspace)
     shutil.rmtree(built)
 
-    run("bentoml", "import", tmp_path / "a.bento", BENTOML_HOME=away)
+    run("bentoml", "import", tmp_path / "a.tar", BENTOML_HOME=away)
     (described,) = away.glob("bentos/cloudhabit/*/bento.yaml")
     bento = yaml.safe_load(described.read_text(encoding="utf-8"))
     assert bento["services"][0]["config"]["resources"] == {"gpu": 1}

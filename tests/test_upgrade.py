@@ -103,9 +103,13 @@ def test_a_workspace_of_format_2_gains_fine_tuning_and_keeps_its_edits(tmp_path)
         (tmp_path / f"stages/{name}.py").unlink()
     for path in ("stages/train.py", "gx/expectations/frames.json"):
         (tmp_path / path).write_text("edited")
+    workflow = tmp_path / ".github/workflows/retrain.yml"
+    edited = workflow.read_text() + "# mine\n"
+    workflow.write_text(re.sub(r"python-version: .*", 'python-version: "3.11"', edited))
     assert "Rewrote params.yaml" in run("cloudhabit", "upgrade", cwd=tmp_path)
     assert contents(tmp_path, "dvc.yaml", "stages/*") == new | {tmp_path / "stages/train.py": b"edited"}
     assert (tmp_path / "gx/expectations/frames.json").read_text() == "edited"
+    assert workflow.read_text() == edited
     params = read_all_params(tmp_path / "params.yaml")["habit"]
     assert (params.recipes["vgg16"].epochs, params.fine_tune.recipe["fixed_norms"]) == (7, True)
     run("dvc", "status", cwd=tmp_path)

@@ -41,7 +41,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version: "3.14"
       - name: Install cloudhabit from its own repository
         if: ${{ hashFiles('src/cloudhabit/__init__.py') != '' }}
         id: repository

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 Paths = str | os.PathLike | Iterable[str | os.PathLike]
 
 
-def extract(paths: Paths, **options: Any) -> "pd.DataFrame":
+def extract(paths: Paths, **options: Any) -> pd.DataFrame:
     """One row for each frame, with its time and geometry.
 
     The options are `plan`'s. A file that cannot be read costs a warning, and is listed in the
@@ -44,14 +44,12 @@ def classify(
     device: str | None = None,
     fp32: bool = False,
     **options: Any,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """As `extract`, with habits by `model`: a bundled one's name, a bundle's folder or a registry address."""
     return to_dataframe(plan(paths, open_model(model, device, fp32), **options))
 
 
-def classify_sky(
-    paths: Paths, answer: str = "genus", model: str | os.PathLike | None = None
-) -> "pd.DataFrame":
+def classify_sky(paths: Paths, answer: str = "genus", model: str | os.PathLike | None = None) -> pd.DataFrame:
     """One row for each photo, with its `genus`, its `cover` or its `type`. Bad files go as in `extract`."""
     return to_dataframe(plan_sky(_paths(paths), answer, model))
 
@@ -63,7 +61,7 @@ def evaluate(
     *,
     mapping: Mapping[str, str | None] | None = None,
     split: str | None = None,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Score models side by side on your labels.
 
     Args:
@@ -95,7 +93,7 @@ def evaluate(
 
 def plan_evaluation(
     labels: Path, campaigns: Paths, models: Paths, mapping: Mapping[str, str | None], split: str | None
-) -> "Evaluation":
+) -> Evaluation:
     from cloudhabit.ml.held_out import ScoredModel
     from cloudhabit.particles.evaluation.scores import evaluate_models
 
@@ -143,7 +141,7 @@ def plan_sky(
     cover_model: str | None = None,
     masks: Path | None = None,
     workers: int = 1,
-) -> "PhotoRun":
+) -> PhotoRun:
     from cloudhabit.sky.instrument import SKY_CAMERA, SKY_COVER
     from cloudhabit.sky.rows import PhotoClassifier
     from cloudhabit.sky.run import PhotoRun

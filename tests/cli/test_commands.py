@@ -67,7 +67,8 @@ def test_a_sheet_given_twice_is_counted_once(sheet_file, tmp_path):
 def test_crops_are_the_frames(sheet_file, tmp_path):
     call("extract", sheet_file, "-o", tmp_path / "rows.csv", "--crops", tmp_path / "crops")
     row = pd.read_csv(tmp_path / "rows.csv").iloc[5]
-    expected = Image.open(sheet_file).crop((row.x, row.y, row.x + row.width, row.y + row.height))
+    box = tuple(map(int, (row.x, row.y, row.x + row.width, row.y + row.height)))
+    expected = Image.open(sheet_file).crop(box)
     assert Image.open(tmp_path / "crops" / f"{row.particle_id}.png").tobytes() == expected.tobytes()
 
 

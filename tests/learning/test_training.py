@@ -85,7 +85,7 @@ def test_the_outline_network_is_trained_and_exported(tmp_path):
     train_outline_model(tmp_path, 60, OUTLINE_RECIPE.changed({"epochs": 1, "samples_per_epoch": 1600}))
     photos = [silhouettes.shaded(np.random.default_rng([3, number])) for number in range(9)]
     outlines = find_outlines([photo.levels for photo in photos], [0] * 9, tmp_path)
-    assert np.median(list(map(silhouettes.overlap, outlines, photos))) > 0.9
+    assert np.median(list(map(silhouettes.overlap, outlines, photos, strict=True))) > 0.9
 
 
 def test_at_full_width_a_network_is_torchvisions_but_for_its_grey_input():

@@ -110,7 +110,7 @@ def test_cutoff_is_the_share_of_the_border_touched():
 def test_shaded_and_clear_particles_are_outlined_whole(kind):
     photos = [kind(np.random.default_rng([2, number])) for number in range(100)]
     outlines = find_outlines([photo.levels for photo in photos], [0] * 100, CPI.outline_model)
-    median, low = np.quantile(list(map(silhouettes.overlap, outlines, photos)), [0.5, 0.05])
+    median, low = np.quantile(list(map(silhouettes.overlap, outlines, photos, strict=True)), [0.5, 0.05])
     assert (median >= 0.95, low >= 0.85) == (True, True)
 
 

@@ -186,7 +186,7 @@ def _parse_offset(text: str) -> tuple[str, float]:
 
 def _write(
     paths: list[Path],
-    model: "Model | None",
+    model: Model | None,
     output: Path,
     layout: Layout,
     watch: bool,
@@ -217,7 +217,7 @@ def _write(
         raise typer.Exit(SOME_FILES_SKIPPED)
 
 
-def _follow(reports: Iterable["RunReport"], written: str) -> None:
+def _follow(reports: Iterable[RunReport], written: str) -> None:
     say("Watching. A file that is skipped is tried again when it changes. Stop with Ctrl-C.")
     told: set[str] = set()
     with suppress(KeyboardInterrupt):

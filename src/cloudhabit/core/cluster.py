@@ -4,16 +4,12 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 import cv2
 from distributed import Client, Future, KilledWorker
 
 from cloudhabit import __version__
 from cloudhabit.errors import InputError
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +18,9 @@ RECOUNT_S = 5  # a batch queue adds workers as the run goes
 JOBS_AHEAD = 3
 
 
-def cluster_map(work: Callable[[Job], Result], jobs: Iterable[Job], address: str) -> Iterator[Result]:
+def cluster_map[Job, Result](
+    work: Callable[[Job], Result], jobs: Iterable[Job], address: str
+) -> Iterator[Result]:
     """Like `map`. The scheduler keeps each job until its result is fetched, so a lost worker loses none."""
     try:
         client = Client(address, timeout=CONNECT_S, set_as_default=False)
@@ -47,7 +45,7 @@ def cluster_map(work: Callable[[Job], Result], jobs: Iterable[Job], address: str
             yield _result(pending.popleft())
 
 
-def _result(future: Future[Result]) -> Result:
+def _result[Result](future: Future[Result]) -> Result:
     try:
         return future.result()
     except KilledWorker:
@@ -56,11 +54,11 @@ def _result(future: Future[Result]) -> Result:
         ) from None
 
 
-def _unwrap(wrapped: Callable[[], Result]) -> Result:
+def _unwrap[Result](wrapped: Callable[[], Result]) -> Result:
     return wrapped()
 
 
-def _do(work: Callable[[Job], Result], job: Job, version: str) -> Result:
+def _do[Job, Result](work: Callable[[Job], Result], job: Job, version: str) -> Result:
     if version != __version__:
         raise InputError(f"A worker has cloudhabit {__version__}, not {version}; install the same on all")
     cv2.setNumThreads(1)

@@ -7,13 +7,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 from cloudhabit.core.garbage import collect_seldom
 from cloudhabit.errors import InputError
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 # Starting the workers takes about as long as doing this many jobs without them.
 MIN_JOBS = 8
@@ -24,7 +21,7 @@ _work: Callable[[Any], Any]
 
 def usable_cores() -> int:
     """The cores that this process may use, which under Slurm are fewer than the node's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def tune_process() -> None:
@@ -39,7 +36,9 @@ def keep_to_one_thread() -> None:
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
 
 
-def ordered_map(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:
+def ordered_map[Job, Result](
+    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
+) -> Iterator[Result]:
     """Like `map`. `work` is sent to each process once, so it may carry a model."""
     jobs = iter(jobs)
     first = list(islice(jobs, MIN_JOBS))

@@ -37,7 +37,7 @@ class TableRun(Protocol):
     def provenance(self) -> dict[str, Any]: ...
 
 
-def to_dataframe(run: TableRun) -> "pd.DataFrame":
+def to_dataframe(run: TableRun) -> pd.DataFrame:
     """All the rows, with the provenance in `attrs`. Each notice is a warning at the caller's caller."""
     try:
         table = pa.concat_tables(run.tables()).to_pandas()

@@ -4,12 +4,9 @@ import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 from cloudhabit.core.garbage import collect_seldom
 from cloudhabit.errors import InputError
-
-Item = TypeVar("Item")
 
 
 def say(message: str) -> None:
@@ -22,7 +19,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def progress(items: Sequence[Item], description: str = "Files") -> Iterable[Item]:
+def progress[Item](items: Sequence[Item], description: str = "Files") -> Iterable[Item]:
     """A progress bar, on a terminal only."""
     if not sys.stderr.isatty():
         return items

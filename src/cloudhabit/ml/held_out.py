@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -12,7 +11,7 @@ from cloudhabit.ml.data.datasets import Dataset
 from cloudhabit.ml.tasks import Task
 from cloudhabit.models.runtime import HELD_OUT_FILE, Model
 
-HeldOut: TypeAlias = pd.DataFrame  # probabilities, by picture id and class
+type HeldOut = pd.DataFrame  # probabilities, by picture id and class
 
 
 def read_held_out(folder: Path) -> HeldOut | None:
@@ -40,7 +39,7 @@ class ScoredModel:
     held_out: HeldOut | None = None
 
     @classmethod
-    def load(cls, folder: Path, task: Task) -> "ScoredModel":
+    def load(cls, folder: Path, task: Task) -> ScoredModel:
         return cls(task.load(folder), read_held_out(folder))
 
     def own_answers(self, dataset: Dataset) -> np.ndarray:

@@ -27,7 +27,7 @@ class Estimate:
     low: float
     high: float
 
-    def widened(self, low: float, high: float) -> "Estimate":
+    def widened(self, low: float, high: float) -> Estimate:
         return Estimate(self.value, min(self.low, low), max(self.high, high))
 
     def points(self) -> str:

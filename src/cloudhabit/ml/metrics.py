@@ -28,7 +28,7 @@ def score_targets(targets: np.ndarray, probabilities: np.ndarray, classes: Seque
             "support": int(support[k]),
             "precision": int(right[k]) / max(int(called[k]), 1),
             "recall": float(right[k] / support[k]),
-            "recall_interval": _interval(right[k], support[k]),
+            "recall_interval": _interval(int(right[k]), int(support[k])),
             "f1": float(2 * right[k] / (support[k] + called[k])),
             "iou": float(right[k] / (support[k] + called[k] - right[k])),
         }
@@ -38,7 +38,7 @@ def score_targets(targets: np.ndarray, probabilities: np.ndarray, classes: Seque
     return {
         "count": len(targets),
         "accuracy": int(right.sum()) / len(targets),
-        "accuracy_interval": _interval(right.sum(), len(targets)),
+        "accuracy_interval": _interval(int(right.sum()), len(targets)),
         "macro_f1": float(np.mean([each["f1"] for each in per_class.values()])),
         "calibration_error": calibration_error(targets, probabilities),
         "classes": per_class,

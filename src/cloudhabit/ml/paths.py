@@ -23,7 +23,7 @@ class TaskPaths:
     metrics: Path
 
     @classmethod
-    def of(cls, key: str) -> "TaskPaths":
+    def of(cls, key: str) -> TaskPaths:
         names = ("check.html", "comparison.html", "comparison", "metrics.json")
         return cls(key, *(RESULTS / key / name for name in names))
 

@@ -70,14 +70,14 @@ class Recipe(Settings):
     max_validation: int | None = Field(default=None, ge=1)  # scores this many pictures at most
 
     @classmethod
-    def of(cls, card: Card) -> "Recipe":
+    def of(cls, card: Card) -> Recipe:
         return cls(**{key: value for key, value in card.network.items() if key != "parameters"})
 
     @property
-    def members(self) -> list["Recipe"]:
+    def members(self) -> list[Recipe]:
         return [self, *map(self.changed, self.ensemble)]
 
-    def changed(self, changes: Mapping[str, Any]) -> "Recipe":
+    def changed(self, changes: Mapping[str, Any]) -> Recipe:
         return Recipe.model_validate(self.model_dump() | dict(changes))
 
 

@@ -36,20 +36,20 @@ class Task:
     runs_on_gpu: bool = True
 
     # For a registered model: the columns of its answers, and a run that gives them.
-    schema: Callable[[Model], "pa.Schema"]
-    run_on_files: Callable[[Model, NamedFiles], "TableRun"]
+    schema: Callable[[Model], pa.Schema]
+    run_on_files: Callable[[Model, NamedFiles], TableRun]
     needs_bundled: tuple[Path, ...] = ()  # other models that the run calls on
 
     # For the pipeline.
     simulate: Callable[[Any], None] | None = None
-    build_dataset: Callable[[Any, "Recipe"], "DatasetParts"]  # gets the released network's recipe
+    build_dataset: Callable[[Any, Recipe], DatasetParts]  # gets the released network's recipe
     networks: Mapping[str, Callable] = field(default_factory=dict)  # (channels, classes, width) to a module
     augmentations: Mapping[str, Callable] = field(default_factory=dict)  # (pictures, targets) to the same
     # From a dataset and a model's probabilities, the pictures that its users' statistics would count.
-    counted: Callable[["Dataset", "np.ndarray"], "np.ndarray"] | None = None
-    score_baselines: Callable[["Dataset"], dict[str, dict[str, "Scores"]]] | None = None
+    counted: Callable[[Dataset, np.ndarray], np.ndarray] | None = None
+    score_baselines: Callable[[Dataset], dict[str, dict[str, Scores]]] | None = None
     # The scores and tables that its field expects, from the recipes by network.
-    evaluate: Callable[[Any, Mapping[str, "Recipe"]], dict[str, Any]] | None = None
+    evaluate: Callable[[Any, Mapping[str, Recipe]], dict[str, Any]] | None = None
 
     @property
     def key(self) -> str:

@@ -28,7 +28,7 @@ COSTS = {"parameters", "train_seconds", "predictions_per_second", "temperature"}
 
 
 @contextmanager
-def logged_training(params: Params, name: str, recipe: Recipe, data: DataSummary) -> Iterator["OnEpoch"]:
+def logged_training(params: Params, name: str, recipe: Recipe, data: DataSummary) -> Iterator[OnEpoch]:
     """The block must leave the run's record in its folder."""
     store = open_store(create=True)
     with (

@@ -46,9 +46,7 @@ def run_experiment(name: str, params: Params, changes: Changes) -> tuple[pd.Data
 
 
 @contextmanager
-def _logged(
-    experiment: str, dataset: Dataset, path: Path, files: list[Path]
-) -> Iterator["TrackedRun | None"]:
+def _logged(experiment: str, dataset: Dataset, path: Path, files: list[Path]) -> Iterator[TrackedRun | None]:
     if not is_tracking():
         yield None
         return
@@ -71,7 +69,7 @@ def _trials(name: str, params: Params, dataset: Dataset, changes: Changes) -> li
 
 
 def _run_trial(
-    trial: Trial, params: Params, dataset: Dataset, experiment: str, parent: "TrackedRun | None"
+    trial: Trial, params: Params, dataset: Dataset, experiment: str, parent: TrackedRun | None
 ) -> Scores:
     check_recipe(trial.recipe, params.task)
     if not parent:

@@ -31,7 +31,7 @@ class Version:
     tags: dict[str, str]
 
     @classmethod
-    def of(cls, found: Any) -> "Version":
+    def of(cls, found: Any) -> Version:
         return cls(found.name, int(found.version), list(found.aliases), found.tags)
 
 

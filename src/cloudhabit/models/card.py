@@ -37,7 +37,7 @@ class DataSummary(_Section):
     origin: Origin
     labelled_by: dict[str, int] = {}  # training pictures, by who labelled them
 
-    def after(self, earlier: "DataSummary") -> "DataSummary":
+    def after(self, earlier: DataSummary) -> DataSummary:
         """What a model has learnt from, if it learnt from `earlier` first."""
         origin = self.origin if self.origin == earlier.origin else "mixed"
         counts = Counter(earlier.labelled_by) + Counter(self.labelled_by)
@@ -104,5 +104,5 @@ def read_card(folder: Path) -> Card:
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(f"{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path} is damaged; copy or export the model again") from None

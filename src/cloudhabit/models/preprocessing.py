@@ -48,4 +48,4 @@ class Feed:
             places, step = np.flatnonzero(chosen), count * max(self.size // side, 1)
             for start in range(0, len(places), step):
                 part = places[start : start + step]
-                yield part, self.inputs([images[place] for place in part], side)
+                yield part, self.inputs([images[place] for place in part.tolist()], side)

@@ -102,7 +102,7 @@ def habit_columns(classes: Sequence[str]) -> tuple[Column, ...]:
     )
 
 
-def has_flag(flags: "pd.Series", wanted: Sequence[str]) -> np.ndarray:
+def has_flag(flags: pd.Series, wanted: Sequence[str]) -> np.ndarray:
     """Which cells of a `flag` column hold any of `wanted`."""
     holders = [cell for cell in flags.dropna().unique() if not set(wanted).isdisjoint(cell.split(";"))]
     return flags.isin(holders).to_numpy(bool)

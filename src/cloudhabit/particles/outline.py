@@ -50,7 +50,7 @@ def find_outlines(
     One threshold would lose the pale side of a shaded particle, and the inside of a clear one. So the
     network in the bundle `model` moves it, for each part of a large frame in which it is plainly wrong.
     """
-    found = {at: each for at, each in enumerate(map(_contrast, frames, noises)) if each}
+    found = {at: each for at, each in enumerate(map(_contrast, frames, noises, strict=True)) if each}
     mended = {at: _without_blank_rim(frames[at]) for at in found}
     thresholds: dict[int, float | np.ndarray] = {at: each.threshold for at, each in found.items()}
     if model and (large := [at for at in found if max(frames[at].shape) > MAX_EVEN_PX]):

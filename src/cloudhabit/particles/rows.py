@@ -67,7 +67,9 @@ def work_on(parts: Sequence[Part], row_settings: RowSettings) -> list[Outcome]:
             continue
         spans.append((len(frames), len(found)))
         frames += found
-        rows += map(partial(_place, part), found, find_repeats([frame.levels for frame in found]))
+        rows += map(
+            partial(_place, part), found, find_repeats([frame.levels for frame in found]), strict=True
+        )
     foreign = np.array([frame.foreign for frame in frames], bool)
     habits: dict[str, Any] = {}
     if row_settings.model:

@@ -116,7 +116,7 @@ def bundle(task: str, role: str = "network") -> None:
 @contextmanager
 def _logged(
     params: Params, name: str, dataset: Dataset, recipe: Recipe | None = None
-) -> Iterator["OnEpoch | None"]:
+) -> Iterator[OnEpoch | None]:
     if not recipe:
         _check_known(name, params.recipes)
     if not is_tracking():
@@ -138,7 +138,7 @@ def _check_known(name: str, known: dict) -> None:
         raise InputError(f"The profile in params.yaml has no '{name}'. {nearest(name, known)}")
 
 
-def _pictures(params: Params) -> "Pictures":
+def _pictures(params: Params) -> Pictures:
     from cloudhabit.ml.training.distillation import Pictures
 
     def images(path: Path) -> list[np.ndarray]:

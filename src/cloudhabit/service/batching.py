@@ -24,7 +24,7 @@ class BatchingModel(Model):
     batch_size = 64  # of one request at a time, so that a sheet does not hold up a single image
 
     @classmethod
-    def of(cls, model: Model) -> "BatchingModel":
+    def of(cls, model: Model) -> BatchingModel:
         return cls(model.card, model.weights, model.feed, model)
 
     def run(self, inputs: np.ndarray) -> np.ndarray:

@@ -92,5 +92,5 @@ def _exposure_value(settings: dict) -> float:
             float(settings[tag]) for tag in (tags.FNumber, tags.ExposureTime, tags.ISOSpeedRatings)
         )
         return math.log2(stop**2 / seconds * 100 / iso)
-    except (KeyError, TypeError, ValueError, ZeroDivisionError):
+    except KeyError, TypeError, ValueError, ZeroDivisionError:
         return math.inf

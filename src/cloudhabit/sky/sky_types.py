@@ -14,7 +14,7 @@ TYPE_EDGES = (0.15, 0.5, 0.9)
 
 
 def type_in_mask(classes: np.ndarray) -> str:
-    cloud = np.isin(classes, (THIN, THICK)).sum() / max((classes < NOT_SKY).sum(), 1)
+    cloud = np.isin(classes, (THIN, THICK)).sum() / max(int((classes < NOT_SKY).sum()), 1)
     return SKY_TYPES[int(np.digitize(cloud, TYPE_EDGES))]
 
 

@@ -52,15 +52,15 @@ def test_overlapping_files_combine_and_the_first_wins(state_of, air):
     state = state_of(
         flight([1, 2]), flight([2, 3], value=50), flight([2], "LWC [g/m^3]", 0.5), variables=["lwc"]
     )
-    assert air(state, MIDNIGHT + 2000) == {"pressure_altitude_m": 2, "LWC": 0.5}
-    assert air(state, MIDNIGHT + 3000) == {"pressure_altitude_m": 50}
+    assert air(state, MIDNIGHT + np.timedelta64(2, "s")) == {"pressure_altitude_m": 2, "LWC": 0.5}
+    assert air(state, MIDNIGHT + np.timedelta64(3, "s")) == {"pressure_altitude_m": 50}
     assert state.columns[-1].unit == "g m-3"
 
 
 def test_a_chosen_variable_is_one_column_however_files_spell_it(state_of, air):
     state = state_of(flight([1], "RH [%]"), flight([9], "rh (percent)"), variables=["RH", "rh"])
     assert len(state.columns) == len(STATE_COLUMNS) + 1
-    assert air(state, MIDNIGHT + 9000) == {"RH": 9}
+    assert air(state, MIDNIGHT + np.timedelta64(9, "s")) == {"RH": 9}
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def warning(state_of):
     state = state_of(flight(range(12 * 3600, 15 * 3600, 10)))
 
     def warning(hours, utc_offset, tolerance_s=TOLERANCE_S):
-        seconds = MIDNIGHT.astype("datetime64[s]") + np.rint(np.array(hours) * 3600).astype(int) + 3
+        seconds = MIDNIGHT.astype("datetime64[s]") + np.rint(np.array(hours) * 3600 + 3).astype("m8[s]")
         return check_clock(state, seconds, np.full(len(hours), 10), utc_offset, tolerance_s)
 
     return warning

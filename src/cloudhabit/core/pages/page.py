@@ -50,7 +50,7 @@ class _ShownColumn(NamedTuple):
     numeric: bool
 
 
-def _shown_columns(frame: "pd.DataFrame") -> list[_ShownColumn]:
+def _shown_columns(frame: pd.DataFrame) -> list[_ShownColumn]:
     columns = [
         (str(heading), ["" if empty else _shown(value) for value, empty in zip(own, own.isna(), strict=True)])
         for heading, own in frame.items()

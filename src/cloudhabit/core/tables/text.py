@@ -99,7 +99,7 @@ def _read_sidecar(path: Path) -> dict[str, Any]:
         return {}
     try:
         return dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(
             f"{path} is damaged; restore it, or delete it to read the table without it"
         ) from None

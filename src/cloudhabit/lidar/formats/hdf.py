@@ -117,7 +117,8 @@ def utc_times(stamps: np.ndarray) -> np.ndarray:
     known = np.isfinite(stamps)
     days, fractions = np.divmod(np.where(known, stamps, 101), 1)
     year, month, day = (days.astype(int) // unit % 100 for unit in (10_000, 100, 1))
-    dates = (np.datetime64("2000-01") + 12 * year + month - 1).astype("M8[D]") + day - 1
+    months = np.datetime64("2000-01") + (12 * year + month - 1).astype("m8[M]")
+    dates = months.astype("M8[D]") + (day - 1).astype("m8[D]")
     return np.where(
         known, dates + np.round(fractions * 86_400e3).astype("m8[ms]"), np.datetime64("NaT", "ms")
     )

@@ -31,7 +31,7 @@ class GranuleFile:
     version: int
     simulated: bool
 
-    def overlaps(self, other: "GranuleFile") -> bool:
+    def overlaps(self, other: GranuleFile) -> bool:
         return self.span_s[0] <= other.span_s[1] and other.span_s[0] <= self.span_s[1]
 
 

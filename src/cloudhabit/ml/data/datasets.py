@@ -51,14 +51,14 @@ class Dataset:
         images: Sequence[np.ndarray],
         classes: Sequence[str],
         masks: Sequence[np.ndarray] = (),
-    ) -> "Dataset":
+    ) -> Dataset:
         table = pd.DataFrame(rows, columns=COLUMNS, dtype=object).fillna("").astype(str)
         return cls(table, list(images), tuple(classes), list(masks))
 
     def __len__(self) -> int:
         return len(self.images)
 
-    def __add__(self, other: "Dataset") -> "Dataset":
+    def __add__(self, other: Dataset) -> Dataset:
         rows = pd.concat([self.rows, other.rows], ignore_index=True)
         return replace(self, rows=rows, images=self.images + other.images, masks=self.masks + other.masks)
 
@@ -114,23 +114,23 @@ class Dataset:
     def origin(self) -> Origin:
         return "simulated" if not self.is_real.any() else "real" if self.is_real.all() else "mixed"
 
-    def take(self, chosen: np.ndarray | pd.Series) -> "Dataset":
+    def take(self, chosen: np.ndarray | pd.Series) -> Dataset:
         """The pictures that a mask or an array of positions picks."""
         places = np.arange(len(self))[np.asarray(chosen)]
         rows = self.rows.iloc[places].reset_index(drop=True)
         masks = [self.masks[place] for place in places] if self.masks else []
         return replace(self, rows=rows, images=[self.images[place] for place in places], masks=masks)
 
-    def split(self, name: str) -> "Dataset":
+    def split(self, name: str) -> Dataset:
         return self.take(self.rows["split"] == name)
 
-    def for_scoring(self, name: str) -> "Dataset":
+    def for_scoring(self, name: str) -> Dataset:
         """A split's real pictures alone where there are any, for a simulated score says little."""
         split = self.split(name)
         enough = MIN_REAL_VALIDATION if name == "validation" and not self.masks else 1
         return split.take(split.is_real) if split.is_real.sum() >= enough else split
 
-    def sample(self, limit: int | None, seed: int = 0) -> "Dataset":
+    def sample(self, limit: int | None, seed: int = 0) -> Dataset:
         """At most `limit` pictures, with the classes in about their present shares."""
         if limit is None or len(self) <= limit:
             return self

@@ -15,7 +15,8 @@ def random_views(images: Sequence[np.ndarray], count: int) -> list[np.ndarray]:
     rng = np.random.default_rng(0)
     # A tiny picture has few views to give.
     detail = np.array([min(*image.shape[:2], 120) ** 2.5 for image in images])
-    return [_view(rng, images[place]) for place in rng.choice(len(images), count, p=detail / detail.sum())]
+    places = rng.choice(len(images), count, p=detail / detail.sum())
+    return [_view(rng, images[place]) for place in places.tolist()]
 
 
 def _view(rng: Generator, image: np.ndarray) -> np.ndarray:

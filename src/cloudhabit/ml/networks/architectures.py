@@ -136,7 +136,7 @@ class Classifier(nn.Module):
         self.scale = nn.Buffer(torch.tensor(scale)[..., None, None], persistent=False)
         self.subclasses: nn.Module = nn.Identity()
 
-    def split(self, classes: Sequence[str], parents: Mapping[str, str]) -> "Classifier":
+    def split(self, classes: Sequence[str], parents: Mapping[str, str]) -> Classifier:
         if parents:
             self.subclasses = Subclasses(classes, parents)
         return self

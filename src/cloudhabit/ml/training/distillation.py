@@ -50,7 +50,7 @@ class TeacherAnswers:
         np.savez(folder / ANSWERS_FILE, **vars(self))
 
     @classmethod
-    def read(cls, folder: Path) -> "TeacherAnswers":
+    def read(cls, folder: Path) -> TeacherAnswers:
         return cls(**np.load(folder / ANSWERS_FILE))
 
 

@@ -24,11 +24,11 @@ def fit_new_outputs(
     parents: np.ndarray | None,
 ) -> None:
     """A logistic regression on the last layer's inputs, for a draw of the pictures."""
-    chosen, drawn = np.unique(draw.numpy(), return_counts=True)
+    chosen, drawn = draw.unique(return_counts=True)
     head = [layer for layer in network.modules() if isinstance(layer, nn.Linear)][-1]
     device = head.weight.device
     features, wanted = _features(network, head, inputs[chosen]), targets[chosen].to(device)
-    counts = torch.from_numpy(drawn).float().to(device)
+    counts = drawn.float().to(device)
     members = wanted[:, new].nan_to_num().sum(1) > 0.5
     if not members.any():
         return

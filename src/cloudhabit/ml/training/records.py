@@ -40,5 +40,5 @@ class TrainingRecord(BaseModel):
         return (folder / RECORD_FILE).is_file()
 
     @classmethod
-    def read(cls, folder: Path) -> "TrainingRecord":
+    def read(cls, folder: Path) -> TrainingRecord:
         return cls.model_validate_json((folder / RECORD_FILE).read_bytes())

@@ -35,7 +35,7 @@ def start_from(folder: Path, network: Classifier, dataset: Dataset) -> list[int]
                     fresh[layer][place] = rows[name]
             weights[layer] = fresh[layer]
         network.load_state_dict(weights)
-    except (KeyError, RuntimeError):
+    except KeyError, RuntimeError:
         raise InputError(
             f"Cannot start from {card.name}, whose layers differ from the recipe's. "
             "Copy `network`, `width`, `pooled_head` and `head_width` from its card.json"

@@ -37,7 +37,7 @@ class Evidence:
     known: Sequence[str]  # the champion's classes
 
     @classmethod
-    def of(cls, held: Dataset, ours: np.ndarray, theirs: np.ndarray, known: Sequence[str]) -> "Evidence":
+    def of(cls, held: Dataset, ours: np.ndarray, theirs: np.ndarray, known: Sequence[str]) -> Evidence:
         gain = estimate(brier, group_brier(held, theirs), group_brier(held, ours), LEVEL)
         return cls(held, group_confusions(held, ours), group_confusions(held, theirs), gain, known)
 

@@ -32,7 +32,7 @@ def first_champion(params: Params, role: str, classes: Iterable[str]) -> Path | 
     return folder if card.name == params.releases[role].name or set(card.classes) <= set(classes) else None
 
 
-def seed_registry(registry: "Registry", params: Params, classes: Iterable[str]) -> None:
+def seed_registry(registry: Registry, params: Params, classes: Iterable[str]) -> None:
     """Register each first champion once. An experiment gives it only an alias that nobody holds."""
     from cloudhabit.mlops.tracking import create_run, running
 
@@ -56,7 +56,7 @@ def _tag(first: Path) -> str:
     return "bundled" if first.parent == BUNDLED else "given"
 
 
-def _takes_over(registry: "Registry", first: Path, name: str) -> bool:
+def _takes_over(registry: Registry, first: Path, name: str) -> bool:
     """New to a registry, it displaces an earlier release's bundled model, or one from simulation."""
     if not (champion := registry.champion(name)):
         return True
@@ -66,7 +66,7 @@ def _takes_over(registry: "Registry", first: Path, name: str) -> bool:
     return is_newer or champion.tags.get("trained_on") == "simulated"
 
 
-def fetch_incumbents(registry: "Registry | None", params: Params, dataset: Dataset) -> None:
+def fetch_incumbents(registry: Registry | None, params: Params, dataset: Dataset) -> None:
     """Copy out each role's incumbent, and the model that it is to be fine-tuned from."""
     paths = params.task.paths
     for folder in (paths.incumbents, paths.starts):
@@ -84,7 +84,7 @@ def fetch_incumbents(registry: "Registry | None", params: Params, dataset: Datas
             _fetch(registry, next(unspoilt, first), paths.starts / role)
 
 
-def _can_start(registry: "Registry", version: "Version", dataset: Dataset) -> bool:
+def _can_start(registry: Registry, version: Version, dataset: Dataset) -> bool:
     """One that has learnt some of these labels would spoil their cross-validation, and so does not."""
     with tempfile.TemporaryDirectory() as scratch:
         held_out = read_held_out(registry.download(version, Path(scratch), [HELD_OUT_FILE]))
@@ -93,7 +93,7 @@ def _can_start(registry: "Registry", version: "Version", dataset: Dataset) -> bo
     return not dataset.rows["id"].isin(held_out.index).any()
 
 
-def _fetch(registry: "Registry | None", model: "Version | Path | None", folder: Path) -> None:
+def _fetch(registry: Registry | None, model: Version | Path | None, folder: Path) -> None:
     if isinstance(model, Path):
         copy_files((file for file in files_under(model) if file.name in BUNDLE_FILES), model, folder)
     elif registry and model:

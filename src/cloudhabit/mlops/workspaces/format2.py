@@ -17,3 +17,7 @@ def upgraded_params(params: Any) -> Any:
         for profile in params["profiles"].values():
             profile.setdefault("network_student", None)
     return params
+
+
+def upgraded_workflow(text: str) -> str:
+    return text.replace('python-version: "3.11"', 'python-version: "3.14"')

@@ -48,6 +48,8 @@ def _upgrade_files(version: int) -> Iterator[str]:
             for path, text in files.items()
             if path.stem in format2.LATER_STAGES or not path.exists()
         }
+        if WORKFLOW.exists():
+            files[WORKFLOW] = format2.upgraded_workflow(WORKFLOW.read_text(encoding="utf-8"))
     own_stages = _carry_over(earlier, pipeline, stages)
     files |= {PIPELINE: dump_yaml(pipeline), GITIGNORE: _gitignore(), PARAMS: dump_yaml(params)}
     for path in files.keys() - {PIPELINE, GITIGNORE, PARAMS, WORKFLOW, *scripts}:

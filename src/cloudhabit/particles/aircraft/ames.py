@@ -102,7 +102,7 @@ def _numbers(lines: list[str], at: int, count: int) -> tuple[list[float], int]:
     while len(found) < count:
         try:
             found += map(float, _words(lines[at])[: count - len(found)])
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise InputError(f"the header lacks a number at line {at + 1}; correct it") from None
         at += 1
     return found, at

@@ -159,6 +159,6 @@ def _place(row: Row, where: str) -> tuple[int, int] | None:
         return None
     try:
         x, y = (int(float(row[name].replace(",", "."))) for name in "xy")
-    except (KeyError, ValueError, OverflowError):
+    except KeyError, ValueError, OverflowError:
         raise InputError(f"{where}: x and y must both be numbers of pixels") from None
     return x, y

@@ -43,7 +43,7 @@ class Probe:
     bundled_models: tuple[Path, ...]  # each is known by its folder's name, and the first is the default
     habit_by_rules: Callable[[Mapping[str, float]], str]  # from a frame's measures
     # From the kinds, how many of each for training and for each other split, and a seed.
-    simulate: Callable[[Sequence[str], int, int, int], "Dataset"]
+    simulate: Callable[[Sequence[str], int, int, int], Dataset]
     write_demo: Callable[[Path], None]
 
     @property

@@ -101,7 +101,7 @@ def _carry_time_over(
     rows: pa.RecordBatch, previous: FrameTime, probe: Probe
 ) -> tuple[pa.RecordBatch, FrameTime]:
     """An exposure's frames can run on from one sheet to the next, which another worker may have read."""
-    own = list(map(FrameTime, rows["time"].to_pylist(), rows["time_source"].to_pylist()))
+    own = list(map(FrameTime, rows["time"].to_pylist(), rows["time_source"].to_pylist(), strict=True))
     times = probe.continue_times(previous, own) if probe.continue_times else own
     if times != own:
         for name, values in zip(("time", "time_source"), zip(*times, strict=True), strict=True):

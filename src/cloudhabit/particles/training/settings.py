@@ -30,7 +30,7 @@ class LabelSettings(Settings):
     conflicts: Literal["stop", "leave_out"] = "stop"
 
     @model_validator(mode="after")
-    def _check_classes(self) -> "LabelSettings":
+    def _check_classes(self) -> LabelSettings:
         roots = [name for name in self.classes if name not in self.subclasses]
         for name, parent in self.subclasses.items():
             if parent not in roots:

@@ -112,7 +112,7 @@ def untangle(
     """Read overlapping lines twice more, since a misread neighbour can mislead the first round."""
     earlier = _read_apart(page, texts, readings)
     later = _read_apart(page, texts, earlier)
-    return [list(map(_settled, *pair)) for pair in zip(earlier, later, strict=True)]
+    return [list(map(_settled, *pair, strict=True)) for pair in zip(earlier, later, strict=True)]
 
 
 def _settled(earlier: Reading, later: Reading) -> Reading:
@@ -175,7 +175,7 @@ def _decide(line: Line, cells: np.ndarray) -> list[Reading]:
 
     texts = _joined(np.where(decided, likeliest, DOUBT))
     printed = (totals.max(axis=1) > digit_area).tolist()
-    return list(map(Reading, texts, _joined(likeliest), printed, wrong.sum(axis=1).tolist()))
+    return list(map(Reading, texts, _joined(likeliest), printed, wrong.sum(axis=1).tolist(), strict=True))
 
 
 def _slot_pixels(line: Line, cells: np.ndarray) -> np.ndarray:

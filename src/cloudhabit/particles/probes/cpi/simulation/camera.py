@@ -29,7 +29,7 @@ def defocus(light: np.ndarray, fresnel_px: float, blur_px: float) -> np.ndarray:
 def refraction_halo(rng: Generator, image: np.ndarray) -> np.ndarray:
     """Light bent at the particle's edge lands just outside it, often more on one side."""
     spread = cv2.GaussianBlur(image, (0, 0), rng.uniform(1, 4.5))
-    spread = np.roll(spread, rng.integers(-1, 2, 2), axis=(0, 1))
+    spread = np.roll(spread, rng.integers(-1, 2, 2).tolist(), axis=(0, 1))
     return image + np.maximum(image - spread, 0) * rng.choice([0.3, 1, 2, 4]) * rng.random()
 
 
@@ -84,7 +84,7 @@ def stretch(rng: Generator, signal: np.ndarray) -> np.ndarray:
 def artefact(rng: Generator) -> np.ndarray:
     """A frame that the probe took with no particle in it: noise, a smear or stripes."""
     shape = (round(between(rng, 12, 110)), round(between(rng, 12, 110)))
-    signal = fractal(rng, shape, rng.uniform(-0.5, 0.7), rng.choice([1, 1, 4, 12]))
+    signal = fractal(rng, shape, rng.uniform(-0.5, 0.7), int(rng.choice([1, 1, 4, 12])))
     if rng.random() < 0.5:
         signal += mottle(rng, shape, max(shape)) * rng.uniform(0, 3)
     if rng.random() < 0.2:

@@ -177,9 +177,9 @@ def aggregate(rng: Generator) -> Particle:
 
 def compact_irregular(rng: Generator) -> Particle:
     """One to three overlapping lumps, with blocks, knobs and often small teeth half sunk in them."""
-    lumps = [solids.lump(rng, 1, rng.choice([7, 9, 12, 24]))]
+    lumps = [solids.lump(rng, 1, int(rng.choice([7, 9, 12, 24])))]
     for _ in range(rng.choice(3, p=[0.3, 0.4, 0.3])):
-        lobe = solids.lump(rng, rng.uniform(0.5, 0.85), rng.choice([6, 8, 12]))
+        lobe = solids.lump(rng, rng.uniform(0.5, 0.85), int(rng.choice([6, 8, 12])))
         lumps.append(lobe.moved(np.eye(3), rng.choice(lumps[0].top) * rng.uniform(0.8, 1.3)))
     edge = np.vstack([lump.top for lump in lumps])
     crystals = list(lumps)

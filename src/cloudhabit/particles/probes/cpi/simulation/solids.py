@@ -23,7 +23,7 @@ class Crystal:
     def corners(self) -> np.ndarray:
         return np.vstack([self.top, self.bottom, self.tips])
 
-    def moved(self, turn: np.ndarray, shift: np.ndarray | float = 0.0) -> "Crystal":
+    def moved(self, turn: np.ndarray, shift: np.ndarray | float = 0.0) -> Crystal:
         top, bottom, tips, *marks = (
             points @ turn.T + shift for points in (self.top, self.bottom, self.tips, *self.marks)
         )
