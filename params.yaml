@@ -52,14 +52,14 @@ recipe:
 profiles:
   quick:
     smoke_test: true
-    simulate: {seed: 0, per_class: 600, held_out: 40, foreign: 300}
+    simulate: {seed: 0, per_class: 340, held_out: 40, foreign: 300}
     max_unlabelled: 2000
     train:
       image_size: 64
       width: 0.25
       pooled_head: true
       batch_size: 32
-      epochs: 3
+      epochs: 2
       samples_per_epoch: 640
       optimizer: adamw
       learning_rate: 0.003
