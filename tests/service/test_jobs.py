@@ -3,6 +3,8 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from filelock import FileLock
 from programs import serving, wait_for
@@ -10,6 +12,7 @@ from samples import zipped
 
 import cloudhabit
 from cloudhabit.particles.tables.reading import read_table
+from cloudhabit.service.jobs.results import read_rows
 from cloudhabit.service.settings import MAX_WAITING_JOBS
 
 STORED = Path(__file__).parents[1] / "stored" / "jobs-1"
@@ -21,7 +24,7 @@ def test_a_job_survives_a_killed_service_and_gives_every_format(sheets, tmp_path
         zipped({path.name: path.read_bytes() for path in sheets.iterdir()} | {"bad.png": b""})
     )
     with serving(CLOUDHABIT_JOBS=tmp_path / "jobs") as client:
-        reply = client.post("/v1/jobs", files={"files": ("flight.zip", archive.read_bytes())})
+        reply = client.post("/v1/jobs?keep_files=true", files={"files": ("flight.zip", archive.read_bytes())})
         job = reply.headers["Location"]
         assert (reply.status_code, client.get(f"{job}/table").status_code) == (202, 409)
         wait_for(lambda: client.get(job).json()["progress"] > 0)
@@ -32,6 +35,8 @@ def test_a_job_survives_a_killed_service_and_gives_every_format(sheets, tmp_path
             expected = cloudhabit.classify(archive).drop(columns="source")
         assert (state["starts"], state["rows"]) == (2, len(expected))
         assert [each["source"] for each in state["errors"]] == ["flight.zip/bad.png"]
+        last = client.get(f"{job}/sheets/99").json()["particles"]
+        assert [row["particle_id"] for row in last] == expected["particle_id"].tolist()[-len(last) :]
         for suffix in ("parquet", "csv", "nc"):
             (tmp_path / f"t.{suffix}").write_bytes(client.get(f"{job}/table?format={suffix}").content)
             pd.testing.assert_frame_equal(
@@ -43,6 +48,14 @@ def test_a_job_survives_a_killed_service_and_gives_every_format(sheets, tmp_path
         failing = client.post("/v1/jobs", files={"files": ("notes.txt", b"hello")}).headers["Location"]
         wait_for(lambda: client.get(failing).json()["state"] == "failed")
         assert "not a picture" in client.get(failing).json()["errors"][0]["error"]
+
+
+@pytest.mark.parametrize(("first", "count"), [(0, 4), (3, 2), (4, 1), (2, 8), (9, 1)])
+def test_a_sheets_rows_are_found_across_row_groups(tmp_path, first, count):
+    pq.write_table(pa.table({"row": range(10)}), tmp_path / "t.parquet", row_group_size=4)
+    assert read_rows(tmp_path / "t.parquet", first, count)["row"].to_pylist() == [
+        *range(first, first + count)
+    ]
 
 
 def test_the_queue_has_a_limit(tmp_path):
@@ -68,6 +81,8 @@ def test_jobs_of_the_first_release_open_and_finish(tmp_path):
         states = [client.get(job).json() for job in (finished, queued)]
         old, new = (pd.read_csv(io.BytesIO(client.get(f"{job}/table").content)) for job in (finished, queued))
         others = [client.get(f"{finished}/table?format={each}").status_code for each in ("nc", "cocpit")]
+        summary = client.get(f"{finished}/summary").json()
+    assert (sum(summary["habits"].values()), summary["sheets"], states[0]["repeats"]) == (2, [], [])
     assert [(each["state"], each["rows"], len(each["errors"])) for each in states] == [("done", 2, 1)] * 2
     assert (old["campaign"][0], new["campaign"][0], others) == ("finished", "queued", [200, 200])
     assert new["particle_id"].tolist() == old["particle_id"].tolist()

@@ -16,6 +16,7 @@ class RunReport:
     """Filled in as a run goes."""
 
     rows: int = 0
+    rows_by_part: list[int] = field(default_factory=list)  # of particles; 0 for a part that is left out
     errors: list[dict[str, str]] = field(default_factory=list)  # source and error
     repeats: list[dict[str, str]] = field(default_factory=list)  # source and the one that it repeats
     warnings: list[str] = field(default_factory=list)

@@ -149,7 +149,7 @@ def _read_archive(
 ) -> Iterator[Part]:
     if depth >= MAX_NESTING:
         raise InputError(f"archives are nested more than {MAX_NESTING} deep; unpack the outer ones")
-    stem = re.sub(r"(\.tar)?\.\w+$", "", PurePath(origin.source).name, flags=re.IGNORECASE)
+    stem = re.sub(r"(\.tar)?\.[a-z]\w*$", "", PurePath(origin.source).name, flags=re.IGNORECASE)
     in_campaigns = "campaigns" in PurePath(origin.source).parts[:-2]
     for member in members(file):
         inner = PurePath(member.name)

@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import re
 from collections.abc import Callable
 from ipaddress import ip_address
 
@@ -13,7 +14,7 @@ from cloudhabit.service import settings
 
 # They hold no data, and the page must load before it can ask for the key.
 PUBLIC = ("/readyz", "/livez", "/healthz", "/", "/docs", "/sky", "/sky-worker.js", "/openapi.json")
-JOB_UPLOADS = (settings.JOBS_ROUTE, settings.BENTO_JOBS_ROUTE)
+JOB_UPLOADS = re.compile(f"{settings.JOBS_ROUTE}(/[^/]+/rerun)?|{settings.BENTO_JOBS_ROUTE}")
 
 
 def is_loopback(host: str) -> bool:
@@ -42,7 +43,7 @@ class Guard:
         if refusal := refusal or _check_size(path, headers) or (self._check_load(path) if posting else None):
             await refusal(scope, receive, send)
             return
-        is_job = posting and path in JOB_UPLOADS
+        is_job = posting and bool(JOB_UPLOADS.fullmatch(path))
         self.admitted += posting
         self.uploading_jobs += is_job
         try:
@@ -57,7 +58,10 @@ class Guard:
     def _check_load(self, path: str) -> JSONResponse | None:
         if self.admitted >= settings.MAX_ADMITTED:
             return _refusal(429, "The service is busy; try again shortly", {"Retry-After": "1"})
-        if path in JOB_UPLOADS and self.waiting_jobs() + self.uploading_jobs >= settings.MAX_WAITING_JOBS:
+        if (
+            JOB_UPLOADS.fullmatch(path)
+            and self.waiting_jobs() + self.uploading_jobs >= settings.MAX_WAITING_JOBS
+        ):
             detail = f"{settings.MAX_WAITING_JOBS} jobs are waiting already; try again when one is done"
             return _refusal(429, detail, {"Retry-After": "30"})
         return None
@@ -102,7 +106,7 @@ def _check_size(path: str, headers: Headers) -> JSONResponse | None:
         return _refusal(411, "Send a Content-Length header, not a chunked body")
     limit, remedy = (
         (settings.MAX_JOB_BYTES, "split it")
-        if path in JOB_UPLOADS
+        if JOB_UPLOADS.fullmatch(path)
         else (settings.MAX_REQUEST_BYTES, f"use {settings.JOBS_ROUTE}")
     )
     if int(headers.get("content-length", 0)) > limit:

@@ -18,7 +18,7 @@ POLICY = (
     "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; "
     "img-src 'self' blob: data:; frame-ancestors 'none'"
 )
-SEND_FILES = "Send the files themselves, as multipart form data in the field 'files'"
+SEND_FILES = "Send the files themselves, as multipart form data in the field '{}'"
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -48,8 +48,8 @@ def _validation_reply(_: Any, error: Exception) -> JSONResponse:
     """FastAPI's own reply repeats the input, which may be a whole upload."""
     faults = error.errors() if isinstance(error, RequestValidationError) else []
     causes = [
-        SEND_FILES
-        if fault["loc"][:2] == ("body", "files")
+        SEND_FILES.format(fault["loc"][1])
+        if fault["loc"][:2] in (("body", "files"), ("body", "state"))
         else f"{'.'.join(map(str, fault['loc'][:2]))}: {fault['msg']}"
         for fault in faults
     ]

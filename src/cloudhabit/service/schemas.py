@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, WithJsonSchema
 
 from cloudhabit.core.tables.columns import COUNT, NUMBER, TEXT, TIME, TRUTH, Column
 from cloudhabit.particles.aircraft.flight import MAX_OFFSET_H
+from cloudhabit.particles.aircraft.join import STATE_COLUMNS
 from cloudhabit.particles.columns import EXTRACTED, habit_columns
 from cloudhabit.particles.probes.known import DEFAULT_PROBE
 from cloudhabit.particles.rows import MAX_PIXEL_SIZE_UM
@@ -80,7 +81,7 @@ class Options(BaseModel):
         default=None,
         ge=-MAX_OFFSET_H,
         le=MAX_OFFSET_H,
-        description="Hours that the probe's clock is ahead of UTC, such as -5.",
+        description="Hours that the probe's clock is ahead of UTC, such as -5. Aircraft files need it.",
     )
     pixel_size_um: float | None = Field(
         default=None,
@@ -94,6 +95,18 @@ class ReplyOptions(Options):
     format: TableFormat | None = Field(default=None, description="Gives a file in place of JSON.")
 
 
+class JobOptions(Options):
+    keep_files: bool = Field(
+        default=False, description="Keeps the files with the job, to show its sheets and to rerun it."
+    )
+
+
+class RerunOptions(Options):
+    keep_state: list[str] = Field(
+        default=[], description="Names of the earlier job's aircraft files that are to be used again."
+    )
+
+
 class Problem(BaseModel):
     detail: str = Field(description="The cause, and the remedy.")
 
@@ -105,7 +118,9 @@ class Skipped(BaseModel):
 
 class ParticlesReply(BaseModel):
     model: ModelLabel
-    particles: list[Annotated[dict[str, Any], PARTICLE_ROW]]
+    particles: list[Annotated[dict[str, Any], PARTICLE_ROW]] = Field(
+        description=f"Aircraft files add {', '.join(column.name for column in STATE_COLUMNS)}."
+    )
     errors: list[Skipped]
     repeats: list[dict[str, str]] = Field(description="Files that were left out as copies.", examples=[[]])
     warnings: list[str] = Field(examples=[[]])
@@ -135,10 +150,41 @@ class Job(BaseModel):
     state: Literal["queued", "running", "done", "failed"] = "queued"
     submitted: str = Field(examples=["2024-06-01T10:00:00.000000+00:00"])
     files: list[str] = Field(examples=[["flight.zip"]])
+    aircraft_files: list[str] = []
     options: Options
+    keep_files: bool = False
+    upload_bytes: int = Field(default=0, description="The size of `files`.")
     progress: float = Field(default=0, description="The share of the upload that has been read.")
     rows: int = 0
     model: ModelLabel | None = None
     starts: int = Field(default=0, description="It starts again after each restart of the service.")
-    errors: list[Skipped] = Field(default=[], description="The first 100. The table records all.")
+    errors: list[Skipped] = Field(default=[], description="The first 100 while it runs, and then all.")
+    repeats: list[dict[str, str]] = Field(default=[], description="Files that were left out as copies.")
+    warnings: list[str] = Field(default=[], description="Like `repeats`, they come when it has ended.")
     detail: str | None = Field(default=None, description="Why it failed.", examples=[None])
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in ("done", "failed")
+
+
+class SheetEntry(BaseModel):
+    name: str = Field(examples=["flight.zip/sheet.png"])
+    frames: int
+
+
+class JobSummary(BaseModel):
+    habits: dict[str, int] = Field(description="How many frames each of the model's classes has.")
+    ice: dict[str, int] = Field(description="The same without drops, fragments, artefacts and cut-off ice.")
+    median_d_max_um: float | None = Field(description="Of the particles in `ice` that touch no border.")
+    columns: dict[str, dict[str, str]] = Field(description="Each column's unit and meaning.")
+    sheets: list[SheetEntry] = Field(description="Those that gave rows; none without `keep_files`.")
+
+
+class Sheet(BaseModel):
+    name: str = Field(examples=["flight.zip/sheet.png"])
+    picture: str = Field(description="A PNG, as a data URI.")
+    width: int = Field(description="In the pixels of `boxes`. The PNG of a large photo is smaller.")
+    height: int
+    particles: list[Annotated[dict[str, Any], PARTICLE_ROW]]
+    boxes: list[tuple[int, int, int, int]] = Field(description="Each particle's x, y, width and height.")

@@ -14,11 +14,19 @@ from cloudhabit.mlops.references import is_address, open_model
 from cloudhabit.particles.instrument import HABIT
 from cloudhabit.service import settings
 from cloudhabit.service.guard import Guard
-from cloudhabit.service.jobs import JobQueue
+from cloudhabit.service.jobs.queue import JobQueue
+from cloudhabit.service.jobs.runner import start_runners
 from cloudhabit.service.pages import add_page, new_app
-from cloudhabit.service.routes import jobs, models, openapi, particles, sky
-from cloudhabit.service.routes.bento_io import JobInput, TableInput, UploadInput, bento_errors
-from cloudhabit.service.schemas import Job, Options, ParticlesReply, ReplyOptions, TableFormat
+from cloudhabit.service.routes import jobs, models, openapi, particles, sheets, sky
+from cloudhabit.service.routes.bento_io import (
+    JobInput,
+    JobUploadInput,
+    ParticlesOutput,
+    TableInput,
+    UploadInput,
+    bento_errors,
+)
+from cloudhabit.service.schemas import Job, JobOptions, ReplyOptions, TableFormat
 from cloudhabit.service.served_model import ServedModel
 
 
@@ -35,7 +43,7 @@ app = new_app("classify.html")
 add_page(app, "/docs", "docs.html")
 add_page(app, "/sky", "sky.html")
 add_page(app, "/sky-worker.js", "sky-worker.js")  # a worker reaches only the pages below its own folder
-for routes in (particles, jobs, sky, models):
+for routes in (particles, jobs, sheets, sky, models):
     app.include_router(routes.router)
 openapi.describe(app)
 
@@ -62,21 +70,19 @@ class Cloudhabit:
         self.habits = served[HABIT.name]
         self.queue = app.state.jobs = JobQueue(settings.jobs_folder())
         self.queue.root.mkdir(0o700, parents=True, exist_ok=True)
-        threading.Thread(
-            target=self.queue.run_forever, args=(lambda: self.habits.model,), daemon=True
-        ).start()
+        start_runners(self.queue, lambda: self.habits.model)
 
-    @bentoml.api(input_spec=UploadInput, output_spec=ParticlesReply)
-    def classify(self, files: list[UploadFile], **options: Any) -> Response:
+    @bentoml.api(input_spec=UploadInput, output_spec=ParticlesOutput)
+    def classify(self, files: list[UploadFile], state: list[UploadFile], **options: Any) -> Response:
         """The rows of `cloudhabit classify` for the files. Bad ones are listed in `errors`."""
         with bento_errors():
-            return particles.classify(files, self.habits.model, ReplyOptions(**options))
+            return particles.classify(files, state, self.habits.model, ReplyOptions(**options))
 
-    @bentoml.api(input_spec=UploadInput, route=settings.BENTO_JOBS_ROUTE)
-    def submit_job(self, files: list[UploadFile], **options: Any) -> Job:
+    @bentoml.api(input_spec=JobUploadInput, route=settings.BENTO_JOBS_ROUTE)
+    def submit_job(self, files: list[UploadFile], state: list[UploadFile], **options: Any) -> Job:
         """Classify an archive, or any other files, in the background."""
         with bento_errors():
-            return jobs.enqueue(files, self.queue, Options(**options))
+            return jobs.enqueue(files, state, self.queue, JobOptions(**options))
 
     @bentoml.api(input_spec=JobInput)
     def job_state(self, job_id: str) -> Job:

@@ -45,6 +45,7 @@ def run_batch(
             rows, previous = _carry_time_over(rows, previous, row_settings.probe)
             waiting.append(rows)
             report.rows += len(rows)
+        report.rows_by_part.append(0 if rows is None else len(rows))
         if report.rows >= given + TABLE_ROWS:
             yield pa.Table.from_batches(waiting).combine_chunks()
             waiting, given = [], report.rows

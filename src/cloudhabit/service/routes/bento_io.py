@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import bentoml
 from bentoml.exceptions import BentoMLException
@@ -16,26 +16,46 @@ from starlette.requests import ClientDisconnect, Request
 
 from cloudhabit.errors import InputError
 from cloudhabit.service.pages import SEND_FILES
-from cloudhabit.service.schemas import JOB_ID, Options, TableFormat
+from cloudhabit.service.routes.common import without_blanks
+from cloudhabit.service.schemas import JOB_ID, JobOptions, Options, ParticlesReply, TableFormat
 
 
 class _Files(bentoml.IODescriptor):
     files: list[Path]  # so the client is told; a method gets the uploads, under their own names
+    state: list[Path] = Field(default_factory=list)
 
 
 class UploadInput(Options, _Files):
     """Files, and the settings to read them with."""
+
+    options_type: ClassVar[type[Options]] = Options
 
     @classmethod
     async def from_http_request(cls, request: Request, serde: Any) -> Self:
         """In place of BentoML's reader, which fetches a URL that is sent in a file's place."""
         with bento_errors():
             form = await request.form()
-            files = form.getlist("files")
-            if not files or not all(isinstance(file, UploadFile) for file in files):
-                raise InputError(SEND_FILES)
-        given = {name: _decoded(form[name]) for name in Options.model_fields if name in form}
-        return cls.model_construct(files=files, **dict(Options.model_validate(given)))
+            uploads: dict[str, Any] = {
+                "files": form.getlist("files"),
+                "state": without_blanks(form.getlist("state")),
+            }
+            if not uploads["files"]:
+                raise InputError(SEND_FILES.format("files"))
+            for field, files in uploads.items():
+                if not all(isinstance(file, UploadFile) for file in files):
+                    raise InputError(SEND_FILES.format(field))
+        given = {name: _decoded(form[name]) for name in cls.options_type.model_fields if name in form}
+        return cls.model_construct(**uploads, **dict(cls.options_type.model_validate(given)))
+
+
+class JobUploadInput(JobOptions, UploadInput):
+    options_type = JobOptions
+
+
+class ParticlesOutput(ParticlesReply):
+    """Rows have no schema here, since the client would drop the columns that it does not list."""
+
+    particles: list[dict[str, Any]]
 
 
 class JobInput(bentoml.IODescriptor):

@@ -7,8 +7,9 @@ from fastapi import FastAPI
 from cloudhabit.service import settings
 
 DESCRIPTION = f"""\
-Upload files in the multipart field `files`. The service never fetches a URL, or opens a path that a request
-names. If it has a key, give it under **Authorize**. A reply's **Schema** tab has each column's unit.
+Upload files in the multipart field `files`, and the aircraft's in `state`. The service never fetches a URL,
+or opens a path that a request names. If it has a key, give it under **Authorize**.
+A reply's **Schema** tab has each column's unit.
 
 | limit | |
 |---|---|

@@ -5,22 +5,32 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import pyarrow as pa
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response, UploadFile
 from fastapi.responses import JSONResponse
 
 from cloudhabit.core.tables.text import iso_times
 from cloudhabit.errors import InputError
+from cloudhabit.particles.columns import FLAGS
 from cloudhabit.particles.instrument import HABIT
 from cloudhabit.particles.occlusion import occlusion_map
 from cloudhabit.particles.probes.known import DEFAULT_PROBE
 from cloudhabit.particles.runs.run import ParticleRun
 from cloudhabit.particles.sources import Part
 from cloudhabit.service import metrics, settings
+from cloudhabit.service.aircraft import check_offset_given, read_aircraft_uploads
 from cloudhabit.service.batching import BatchingModel
-from cloudhabit.service.routes.common import TABLE_FILES, UPLOAD_ERRORS, Uploads, error_replies, work_slots
+from cloudhabit.service.routes.common import (
+    TABLE_FILES,
+    UPLOAD_ERRORS,
+    AircraftUploads,
+    Uploads,
+    error_replies,
+    work_slots,
+)
 from cloudhabit.service.schemas import Options, ParticlesReply, ReplyOptions, Saliency, TableFormat
-from cloudhabit.service.uploads import name_of, parts_of, plan_run, write_download
+from cloudhabit.service.uploads import name_of, named, parts_of, plan_run, write_download
 
 router = APIRouter(prefix="/v1", tags=["particles"])
 
@@ -36,10 +46,14 @@ HabitModel = Annotated[BatchingModel, Depends(_habit_model)]
     "/particles",
     responses={200: {"model": ParticlesReply, "content": TABLE_FILES}} | error_replies(*UPLOAD_ERRORS),
 )
-def classify(files: Uploads, model: HabitModel, options: Annotated[ReplyOptions, Query()]) -> Response:
+def classify(
+    files: Uploads, state: AircraftUploads, model: HabitModel, options: Annotated[ReplyOptions, Query()]
+) -> Response:
     """The rows of `cloudhabit classify` for the uploaded files. Bad ones are listed in `errors`."""
-    run, tables = plan_run(map(name_of, files), model, options), []
+    aircraft, tables = named(state), []
+    check_offset_given(aircraft, options)
     with work_slots:
+        run = plan_run(map(name_of, files), model, options, read_aircraft_uploads(aircraft))
         try:
             for table in run.tables(_parts(files, options)):
                 if run.report.rows > settings.MAX_ROWS:
@@ -68,13 +82,14 @@ def _parts(files: list[UploadFile], options: Options) -> Iterator[Part]:
         yield part
 
 
+def json_rows(table: pa.Table) -> list[dict[str, Any]]:
+    return table.set_column(
+        table.schema.get_field_index("time"), "time", iso_times(table["time"])
+    ).to_pylist()
+
+
 def _reply(run: ParticleRun, model: BatchingModel, tables: list[pa.Table]) -> dict[str, Any]:
-    rows = []
-    for table in tables:
-        rows += table.set_column(
-            table.schema.get_field_index("time"), "time", iso_times(table["time"])
-        ).to_pylist()
-    report = run.report
+    rows, report = [row for table in tables for row in json_rows(table)], run.report
     reply = {"model": model.card.label, "particles": rows, "errors": report.errors}
     return reply | {"repeats": report.repeats, "warnings": report.warnings}
 
@@ -104,14 +119,21 @@ def saliency(
             except InputError:
                 continue
             if frames:
-                best, falls = occlusion_map(model.inner, frames[0].levels)
-                return Saliency(
-                    model=model.card.label, habit=model.card.classes[best], saliency=falls.round(3).tolist()
-                )
+                return saliency_of(model, frames[0].levels)
     raise HTTPException(404, "The files hold no frame with that particle_id")
+
+
+def saliency_of(model: BatchingModel, levels: np.ndarray) -> Saliency:
+    best, falls = occlusion_map(model.inner, levels)
+    return Saliency(model=model.card.label, habit=model.card.classes[best], saliency=falls.round(3).tolist())
 
 
 @router.get("/probe", include_in_schema=False)
 def probe() -> dict[str, Any]:
-    """What the page must know of the probe."""
-    return {name: getattr(DEFAULT_PROBE, name) for name in ("name", "not_ice")}
+    """What the page must know of the probe and the service."""
+    return {
+        "name": DEFAULT_PROBE.name,
+        "not_ice": DEFAULT_PROBE.not_ice,
+        "flags": FLAGS,
+        "max_job_bytes": settings.MAX_JOB_BYTES,
+    }
