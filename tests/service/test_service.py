@@ -1,4 +1,6 @@
+import base64
 import http.client
+import io
 import json
 import select
 import socket
@@ -11,6 +13,7 @@ import pandas as pd
 import psutil
 import pytest
 from bentoml.exceptions import BentoMLException
+from PIL import Image
 from playwright.sync_api import expect
 from programs import run, serving, wait_for
 from prometheus_client.parser import text_string_to_metric_families
@@ -120,6 +123,104 @@ def test_bentomls_client_runs_a_batch(bento_client, sheet_file, tmp_path):
     )
 
 
+def ended(client, reply):
+    job = reply.headers["Location"]
+    wait_for(lambda: client.get(job).json()["state"] in ("done", "failed"))
+    return job
+
+
+def test_every_way_in_joins_aircraft_files(client, bento_client, sheet_file, demo_data, tmp_path):
+    aircraft = tmp_path / "2020_01_15.csv"  # only its name has the date
+    aircraft.write_text(
+        (demo_data / "aircraft/simulated.csv").read_text().replace("2020-01-15T", "").replace("Z", "")
+    )
+    expected = cloudhabit.classify(sheet_file, utc_offset=0, state=aircraft)["air_temperature_c"].tolist()
+    files = {"files": ("a.png", sheet_file.read_bytes()), "state": (aircraft.name, aircraft.read_bytes())}
+    given = {"files": [sheet_file], "state": [aircraft], "utc_offset": 0}
+    bento_job = bento_client.submit_job(**given, keep_files=True)["id"]
+    job = ended(client, client.post("/v1/jobs?utc_offset=0", files=files))
+    wait_for(lambda: bento_client.job_state(bento_job)["state"] == "done")
+    for rows in (
+        client.post("/v1/particles?utc_offset=0", files=files).json()["particles"],
+        bento_client.classify(**given)["particles"],
+        client.get(f"/v1/jobs/{bento_job}/sheets/0").json()["particles"],
+        pd.read_csv(io.BytesIO(client.get(f"{job}/table").content)).to_dict("records"),
+    ):
+        assert [row["air_temperature_c"] for row in rows] == expected
+
+
+@pytest.mark.parametrize("route", UPLOAD_ROUTES)
+def test_aircraft_files_need_an_offset_and_must_be_files(client, route):
+    sheet = ("a.png", b"x")
+    guess = client.post(route, files={"files": sheet, "state": ("a.csv", b"x")})
+    path = client.post(route, files={"files": sheet}, data={"state": "aircraft.csv"})
+    assert (guess.status_code, "Give utc_offset" in guess.text) == (422, True)
+    assert (path.status_code, "field 'state'" in path.text) == (422, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"), [("../../a.csv", "a.csv"), ("..", "upload"), ("é" * 255, "é" * 100)]
+)
+def test_a_bad_aircraft_file_is_named_without_the_services_folders(client, name, shown):
+    reply = client.post(
+        "/v1/particles?utc_offset=0", files={"files": ("a.png", b"x"), "state": (name, b"\0\0")}
+    )
+    assert (reply.status_code, reply.json()["detail"].partition(": ")[0]) == (422, shown)
+
+
+def test_a_job_reports_all_that_it_left_out_and_doubts(client, sheet_file, demo_data):
+    files = [("files", (name, sheet_file.read_bytes())) for name in ("a.png", "b.png")]
+    files += [("files", (f"{number}.png", b"")) for number in range(101)]
+    files += [("state", ("a.csv", (demo_data / "aircraft/simulated.csv").read_bytes()))]
+    job = ended(client, client.post("/v1/jobs?utc_offset=3", files=files))
+    state = client.get(job).json()
+    assert (len(state["errors"]), state["repeats"]) == (101, [{"source": "b.png", "repeats": "a.png"}])
+    assert "--utc-offset 0 would match" in state["warnings"][0]
+    assert [client.get(f"{job}/sheets/0").status_code, client.post(f"{job}/rerun").status_code] == [409, 409]
+
+
+def test_a_job_that_keeps_its_files_is_summed_up_drawn_and_rerun(client, demo_data):
+    paths = sorted(demo_data.glob("campaigns/*/*.png"))[:2]
+    levels, rows = np.asarray(Image.open(paths[1])), cloudhabit.classify(paths)
+    Image.fromarray(levels.astype(np.uint16) * 257).save(deep := io.BytesIO(), "TIFF")
+    files = [("files", ("same", data)) for data in (b"", paths[0].read_bytes(), deep.getvalue())]
+    job = ended(client, client.post("/v1/jobs?keep_files=true", files=files))
+
+    summary, sheet = client.get(f"{job}/summary").json(), client.get(f"{job}/sheets/1").json()
+    doubtful = rows["flag"].str.contains("no_particle|cut_off|repeated|shattered|too_small", na=False)
+    ice = rows[~doubtful & ~rows["habit"].isin(["fragment", "sphere"])]
+    assert summary["ice"] == ice["habit"].value_counts().to_dict()
+    assert summary["median_d_max_um"] == ice["d_max_um"][ice["cutoff"] == 0].median()
+    assert [each["frames"] for each in summary["sheets"]] == rows.groupby("source").size().tolist()
+    drawn = Image.open(io.BytesIO(base64.b64decode(sheet["picture"].partition(",")[2])))
+    assert np.array_equal(drawn, levels)
+    uploaded = client.post(
+        "/v1/saliency", files=files, params={"particle_id": sheet["particles"][2]["particle_id"]}
+    )
+    assert client.get(f"{job}/sheets/1/saliency?frame=2").json() == uploaded.json()
+    missing = [client.get(f"{job}/sheets/{each}").status_code for each in ("2", "1/saliency?frame=999")]
+    assert (missing, client.post(f"{job}/rerun?keep_state=a.csv").status_code) == ([404, 404], 422)
+
+    again = client.post(f"{job}/rerun?utc_offset=-5")
+    client.delete(job)
+    first = client.get(f"{ended(client, again)}/sheets/0").json()["particles"][0]
+    assert first["time"] == "2020-01-15T17:00:00.000Z"
+
+
+def test_the_page_asks_for_the_key_and_carries_on(client, new_tab, sheet_file):
+    page = new_tab(client.base_url)
+    page.set_input_files("#file", sheet_file)
+    for key, prompt in (("guess ✓", "needs its API key"), ("open sesame", "not this service's key")):
+        expect(page.locator("#lock")).to_be_visible()
+        expect(page.locator("#lock")).to_contain_text(prompt)
+        page.fill("#key", key)
+        page.press("#key", "Enter")
+    expect(page.locator("#saliency[data-particle]")).to_be_visible()
+    with page.expect_download() as download:
+        page.click("#download")
+    assert len(pd.read_csv(download.value.path())) == page.locator("#sheet button").count()
+
+
 def test_bentomls_client_is_told_what_is_wrong(bento_client, sheet_file, tmp_path):
     (notes := tmp_path / "notes.txt").write_text("hello")
     (many := tmp_path / "many.zip").write_bytes(zipped({f"{number}.png": b"x" for number in range(2001)}))
@@ -160,7 +261,7 @@ def test_the_api_page_gives_units_and_uploads_a_sheet_with_the_key(client, new_t
     route.get_by_role("tab", name="Schema").first.click()
     expect(route).to_contain_text("the diameter of the smallest circle around the outline; in um")
     route.get_by_role("button", name="Try it out").click()
-    route.locator("input[type=file]").set_input_files(sheet_file)
+    route.locator("input[type=file]").first.set_input_files(sheet_file)
     with page.expect_response("**/v1/particles") as reply:
         route.get_by_role("button", name="Execute").click()
     assert reply.value.json() == post(client, (sheet_file.name, sheet_file.read_bytes())).json()
