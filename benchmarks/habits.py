@@ -22,7 +22,9 @@ from cloudhabit.models.runtime import Model
 from cloudhabit.particles.columns import MAX_CUTOFF
 from cloudhabit.particles.labels.joining import read_frames
 from cloudhabit.particles.probes.known import DEFAULT_PROBE
-from cloudhabit.particles.report.census import Selection, take_census
+from cloudhabit.particles.statistics.census import take_census
+from cloudhabit.particles.statistics.selection import Selection
+from cloudhabit.particles.tables.reading import open_table
 
 LABELS = Path(__file__).parents[1] / "labels" / "cpi.csv"
 SIZE_BINS_UM = [0, 30, 40, 50, 100, 300, np.inf]
@@ -45,7 +47,7 @@ def main() -> None:
     )
 
     frames = cloudhabit.classify(given.campaigns, given.model)
-    frames["counted"] = take_census(frames, Selection()).frames["kept"]
+    frames["counted"] = take_census(open_table(frames), Selection()).frames([])["kept"]
     print(f"\nHabits of all {len(frames):,} frames: {frames['habit'].value_counts().to_dict()}")
     labels = pd.read_csv(LABELS).rename(columns={"habit": "label"}).drop(columns="source")
     labelled = frames.merge(labels.assign(votes=labels["votes"].str.split(";")), on="particle_id")
@@ -99,7 +101,7 @@ def by_size(labelled: pd.DataFrame) -> None:
 
 def turning(model: Model, frames: pd.DataFrame) -> None:
     """Any other angle is tried on particles that lie clear of the border, which can be turned whole."""
-    pixels = dict(read_frames(frames))
+    pixels = dict(zip(frames.index, read_frames(frames), strict=True))
     before = dict(zip(pixels, model.probabilities(list(pixels.values())).argmax(axis=1), strict=True))
 
     def changed(pairs: list[tuple[str, np.ndarray]]) -> str:

@@ -43,7 +43,7 @@ def draw_real(campaigns: Path, folder: Path) -> None:
     table = cloudhabit.extract(campaigns).set_index("particle_id")
     sides = table[["width", "height"]]
     large = table[(sides.max(axis=1) > MIN_LONG_PX) & (sides.min(axis=1) > MIN_SHORT_PX)]
-    cells = [cell(levels) for _, levels in read_frames(large.sample(REAL, random_state=1))]
+    cells = [cell(levels) for levels in read_frames(large.sample(REAL, random_state=1))]
     cells += [np.full_like(cells[0], 255)] * (-len(cells) % (COLUMNS * ROWS))
     folder.mkdir(parents=True, exist_ok=True)
     for number, page in enumerate(np.reshape(cells, (-1, ROWS, COLUMNS, *cells[0].shape))):

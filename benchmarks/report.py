@@ -8,70 +8,11 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-import pyarrow as pa
-from PIL import Image
-
-from cloudhabit.core.tables.columns import COUNT, NUMBER, TRUTH, schema_of
-from cloudhabit.particles.aircraft.join import STATE_COLUMNS
-from cloudhabit.particles.columns import EXTRACTED, habit_columns
-from cloudhabit.particles.frames import content_id
-from cloudhabit.particles.probes.cpi.habits import HABITS
-from cloudhabit.particles.tables.writing import write_table
-
-SCHEMA = schema_of(EXTRACTED + habit_columns(HABITS) + STATE_COLUMNS)
-FLIGHTS_IN_A_CAMPAIGN = 5
-FLIGHT_MS = 4 * 3_600_000
-PICTURES = 100
-
-
-def pictures(folder: Path, rng: np.random.Generator) -> np.ndarray:
-    """Ids and paths of frames for the gallery. They are noise, which compresses worse than any real frame."""
-    saved = []
-    for k in range(PICTURES):
-        levels = rng.integers(60, 200, (300, 300), np.uint8)
-        Image.fromarray(levels).save(folder / f"{k}.png")
-        saved.append((f"{content_id(levels)}-0-0", str(folder / f"{k}.png")))
-    return np.array(saved)
-
-
-def flights(rows: int, campaigns: int, folder: Path) -> Iterator[pa.Table]:
-    rng = np.random.default_rng(0)
-    frames = pictures(folder, rng)
-    for flight, part in enumerate(np.array_split(np.arange(rows), campaigns * FLIGHTS_IN_A_CAMPAIGN)):
-        n, (campaign, day) = len(part), divmod(flight, FLIGHTS_IN_A_CAMPAIGN)
-        along = np.sort(rng.random(n))
-        altitude = 3000 + 9000 * np.sin(np.pi * along)
-        habit = rng.normal(altitude / 1500 - 1.5, 3).astype(int) % len(HABITS)
-        shown = frames[rng.integers(PICTURES, size=n)]
-        start = np.datetime64(f"{2002 + campaign}-05-{10 + 2 * day}T14:00", "ms")
-        values = {
-            "particle_id": shown[:, 0],
-            "source": shown[:, 1],
-            "page": [None] * n,
-            "campaign": [f"simulated-{campaign + 1:02}"] * n,
-            "time": start + (along * FLIGHT_MS).astype("timedelta64[ms]"),
-            "pixel_size_um": np.full(n, 2.3),
-            "d_max_um": rng.lognormal(5.6 - habit / 8, 0.6),
-            "cutoff": rng.exponential(0.06, n),
-            "habit": np.array(HABITS)[habit],
-            "model": ["random-habits"] * n,
-            "air_temperature_c": 15 - 0.0065 * altitude,
-            "pressure_altitude_m": altitude,
-            "gps_altitude_m": altitude + 200,
-            "latitude_deg": 30 + campaign + np.sin(9 * along + day) * along,
-            "longitude_deg": -120 + 3 * campaign + 2 * np.cos(7 * along + day) * along,
-        }
-        usual = {COUNT: np.full(n, 300), TRUTH: np.zeros(n, bool), NUMBER: rng.random(n).round(6)}
-        yield pa.table(
-            [pa.array(values.get(each.name, usual.get(each.type, [None] * n)), each.type) for each in SCHEMA],
-            schema=SCHEMA,
-        )
+from large_table import write_large_table
 
 
 def main() -> None:
@@ -85,7 +26,7 @@ def main() -> None:
         folder = Path(name)
         folder.mkdir(parents=True, exist_ok=True)
         table, page = folder / f"particles.{options.format}", folder / "report.html"
-        write_table(flights(options.rows, options.campaigns, folder), SCHEMA, table, lambda: {"inputs": []})
+        write_large_table(table, options.rows, options.campaigns)
         start = time.perf_counter()
         subprocess.run(
             [Path(sys.executable).with_name("cloudhabit"), "report", table, "-o", page], check=True

@@ -58,6 +58,11 @@ def _own_settings():
 
 
 @pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session", autouse=True)
 def connections_log(tmp_path_factory):
     log = tmp_path_factory.mktemp("offline") / "connections"
     os.environ |= {"CONNECTIONS_LOG": str(log), "PYTHONPATH": str(Path(__file__).parent / "offline")}

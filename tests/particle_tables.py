@@ -6,6 +6,10 @@ import pyarrow as pa
 from cloudhabit.core.tables.columns import COUNT, NUMBER, TEXT, TRUTH, Column, schema_of
 from cloudhabit.particles.columns import EXTRACTED, habit_columns
 from cloudhabit.particles.probes.cpi.habits import HABITS
+from cloudhabit.particles.report.report import COLUMNS
+from cloudhabit.particles.statistics.census import take_census
+from cloudhabit.particles.statistics.selection import Selection
+from cloudhabit.particles.tables.reading import open_table
 
 START = np.datetime64("2011-05-23T21:43:23.094")
 STATE = (
@@ -53,3 +57,11 @@ def made_up(rows=3, classes=HABITS, zone="UTC", state=STATE, **given):
         cells = value if isinstance(value, list | np.ndarray) else [value] * rows
         arrays.append(pa.array(cells, field.type, from_pandas=True))
     return pa.table(arrays, schema=schema)
+
+
+def census_of(table, provenance=None, **selection):
+    """The rules for a table, and its frames as a report has them."""
+    rows = table.to_pandas()
+    rows.attrs = provenance or {}
+    census = take_census(open_table(rows), Selection(**selection))
+    return census, census.frames(COLUMNS)

@@ -78,9 +78,9 @@ def free_port():
 
 
 @contextmanager
-def serving(*arguments, command="serve", cwd=None, **variables):
-    """A client of a real `cloudhabit serve` or `cloudhabit label` on loopback, with its `process`."""
-    port = free_port()
+def serving(*arguments, command="serve", cwd=None, port=None, **variables):
+    """A client of a real `cloudhabit serve`, `label` or `explore` on loopback, with its `process`."""
+    port = port or free_port()
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
         started(

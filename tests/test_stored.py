@@ -16,6 +16,13 @@ from cloudhabit.ml.data.splits import read_ledger
 from cloudhabit.mlops.params import read_all_params
 from cloudhabit.mlops.workspaces import format1, format2
 from cloudhabit.mlops.workspaces.templates import dump_yaml, load_yaml
+from cloudhabit.particles.labels.decisions import (
+    DECISIONS_FILE,
+    Decision,
+    read_decisions,
+    standing,
+    write_decisions,
+)
 from cloudhabit.particles.labels.reading import read_labels
 from cloudhabit.particles.probes.cpi.habits import HABITS
 from cloudhabit.particles.report.report import write_report
@@ -67,6 +74,21 @@ def test_labels_of_every_kind_open():
     ]
 
 
+def test_decisions_of_format_1_keep_their_meaning_when_the_page_adds_to_them(tmp_path):
+    (first,) = read_decisions(FIRST / "labels" / DECISIONS_FILE)
+    earlier = [first, first._replace(habit="plate", labelled_by="B")]
+    write_decisions(
+        tmp_path / DECISIONS_FILE, [*earlier, later := Decision(IDS[1], "", "rimed", "A", "", "d1")]
+    )
+    assert standing(read_decisions(tmp_path / DECISIONS_FILE)) == {IDS[0]: earlier[1:], IDS[1]: [later]}
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv", "nc"])
+def test_a_table_of_format_1_is_summarised_by_mass(suffix):
+    rows = cloudhabit.summarise(FIRST / f"particles.{suffix}", "time", "mass")
+    assert rows["mass"].sum() == pytest.approx(0.0121 * 181.274172e-6**1.9, abs=0, rel=1e-9)
+
+
 def test_a_workspaces_parameters_and_splits_open(tmp_path):
     assert upgraded(FIRST, tmp_path)["habit"].recipes["vgg16"].epochs == 7
     assert read_ledger(FIRST / "splits.csv").set_index("id")["split"][IDS].tolist() == ["train", "gate"]
@@ -75,7 +97,7 @@ def test_a_workspaces_parameters_and_splits_open(tmp_path):
 def test_a_sky_workspace_table_and_bundle_open(tmp_path):
     folder = FIRST.with_name("sky-1")
     assert upgraded(folder, tmp_path)["genus"].recipes["mobilenet_v2"].epochs == 8
-    table, provenance = text.read(folder / "genus.csv")
+    (table,), provenance = text.read_groups(folder / "genus.csv"), text.read_provenance(folder / "genus.csv")
     assert (table["genus"].to_pylist(), provenance["format_version"]) == (["Cc"], 1)
     photo = with_sky_area(read_photo((folder / "photo.png").read_bytes()).pixels, np.zeros((48, 64)))
     assert SKY_TYPE.load(folder / "type").logits([photo])[0] == pytest.approx(

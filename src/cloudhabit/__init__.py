@@ -2,10 +2,37 @@
 
 import os
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-__version__ = "0.4.0"
-__all__ = ["classify", "classify_sky", "evaluate", "extract"]
+if TYPE_CHECKING:
+    from cloudhabit.api.browsing import embed, montage, outlines, pictures, similar
+    from cloudhabit.api.evaluation import evaluate
+    from cloudhabit.api.particles import classify, extract
+    from cloudhabit.api.sky import classify_sky
+    from cloudhabit.api.summaries import legs, read_table, summarise
+
+__version__ = "0.5.0"
+__all__ = [
+    "classify",
+    "classify_sky",
+    "embed",
+    "evaluate",
+    "extract",
+    "legs",
+    "montage",
+    "outlines",
+    "pictures",
+    "read_table",
+    "similar",
+    "summarise",
+]
+_MODULES = {
+    "browsing": ("embed", "montage", "outlines", "pictures", "similar"),
+    "evaluation": ("evaluate",),
+    "particles": ("classify", "extract"),
+    "sky": ("classify_sky",),
+    "summaries": ("legs", "read_table", "summarise"),
+}
 
 # These libraries call home unless told not to, and they look when they are imported.
 for _name, _value in {
@@ -24,6 +51,11 @@ os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 def __getattr__(name: str) -> Any:
     """Load the public calls on first use, which keeps `cloudhabit --help` quick."""
-    if name in __all__:
-        return getattr(import_module("cloudhabit.api"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"cloudhabit.api.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *__all__])

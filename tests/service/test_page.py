@@ -2,7 +2,6 @@ import io
 import shutil
 from contextlib import ExitStack
 from datetime import datetime
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -30,8 +29,7 @@ class Service:
         self.running.enter_context(FileLock(jobs / "runner.lock"))
 
     def start(self):
-        with patch("programs.free_port", return_value=self.port):
-            self.client = self.running.enter_context(serving(CLOUDHABIT_JOBS=self.jobs))
+        self.client = self.running.enter_context(serving(port=self.port, CLOUDHABIT_JOBS=self.jobs))
 
     def kill(self):
         self.running.close()

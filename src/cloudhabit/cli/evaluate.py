@@ -53,7 +53,7 @@ def evaluate(
     """Score models side by side on your labels, with intervals, confusion matrices and mistakes."""
     if output and output.suffix.lower() == ".csv" and output.resolve().is_relative_to(labels.resolve()):
         raise typer.BadParameter("it would overwrite the labels, or be taken for some", param_hint="--output")
-    from cloudhabit.api import plan_evaluation
+    from cloudhabit.api.evaluation import plan_evaluation
     from cloudhabit.particles.evaluation.page import about, overview, write_evaluation
 
     mapping = {

@@ -8,13 +8,14 @@ from cloudhabit import __version__
 from cloudhabit.cli import (
     evaluate,
     experiment,
-    label,
+    explore,
     lidar,
     models,
     particles,
     report,
     serve,
     sky,
+    summarise,
     workspace,
 )
 from cloudhabit.core.terminal import plain_errors
@@ -23,10 +24,12 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(particles.extract)
 app.command()(particles.classify)
 app.command()(report.report)
+app.command()(summarise.summarise)
+app.command()(explore.explore)
 app.command()(evaluate.evaluate)
 app.command()(workspace.init)
 app.command()(workspace.upgrade)
-app.command()(label.label)
+app.command()(explore.label)
 app.command()(workspace.retrain)
 app.command()(experiment.compare)
 app.command()(experiment.experiment)

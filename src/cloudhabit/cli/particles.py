@@ -192,7 +192,7 @@ def _write(
     watch: bool,
     options: dict[str, Any],
 ) -> None:
-    from cloudhabit.api import plan
+    from cloudhabit.api.runs import plan
     from cloudhabit.models.runtime import workers_for
     from cloudhabit.particles.runs import saving
 

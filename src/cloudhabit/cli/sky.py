@@ -56,7 +56,7 @@ def _write(
     photos: list[Path], answer: str, model: str | None, output: Path, workers: int | None, **options: Any
 ) -> None:
     keep_to_one_thread()
-    from cloudhabit.api import plan_sky
+    from cloudhabit.api.sky import plan_sky
     from cloudhabit.core.tables.writing import write_rows
     from cloudhabit.sky.run import PLOT_SUFFIX
 

@@ -41,8 +41,10 @@ def init(
     require("dvc", "train")
     from cloudhabit.ml.paths import DATA
     from cloudhabit.mlops.instruments import INSTRUMENTS
+    from cloudhabit.mlops.workspaces.classes import change_classes
     from cloudhabit.mlops.workspaces.creation import create_workspace
     from cloudhabit.particles.instrument import CAMPAIGNS, LABELS
+    from cloudhabit.particles.labels.decisions import DECISIONS_FILE, parents_of, read_decisions
 
     if data if instrument is InstrumentName.cpi else campaigns or labels:
         raise typer.BadParameter(
@@ -57,6 +59,8 @@ def init(
     create_workspace(
         folder, INSTRUMENTS[instrument], {target: path for target, path in given.items() if path}
     )
+    if labels:  # the page records the classes that were made on it
+        change_classes(folder / "params.yaml", parents_of(read_decisions(folder / LABELS / DECISIONS_FILE)))
     say(f"The workspace is ready. Next:\n  cd {shlex.quote(str(folder))}\n  dvc repro")
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cloudhabit.core.tables.columns import COUNT, NUMBER, TEXT, TIME, TRUTH, Column
+from cloudhabit.particles.mass import DEFAULT_LAW
 from cloudhabit.particles.probes.known import PROBES
 
 if TYPE_CHECKING:
@@ -68,6 +69,7 @@ IMAGE = (
     Column("edge_pixels", COUNT, "1", "the count of Canny edge pixels"),
 )
 MEASURES = SHAPE + IMAGE
+MASS = Column("mass", NUMBER, "kg", f"its mass as ice, by {DEFAULT_LAW.description}")
 FLAG = Column("flag", TEXT, "", "why the row is doubtful; several reasons are joined by `;`")
 FLAGS = {
     "no_particle": "nothing stands out from the background, so the measures are empty",
@@ -88,7 +90,7 @@ FLAGS = {
 }
 # The flags whose frames statistics leave out by default, besides those that are cut off.
 ARTEFACT_FLAGS = ("repeated", "shattered", "too_small")
-EXTRACTED = (*FRAME, *MEASURES, FLAG)
+EXTRACTED = (*FRAME, *MEASURES, MASS, FLAG)
 # Of rows on their way to a table, whose exposures are yet to be counted.
 OPENS_EXPOSURE = Column("opens_exposure", TRUTH, "", "as in `Frame`")
 

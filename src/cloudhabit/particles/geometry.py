@@ -22,9 +22,7 @@ def measure_all(
 
     Each step goes over all the frames, which keeps its code in the CPU's cache.
     """
-    focuses = [_spread(cv2.Laplacian(levels, cv2.CV_16S)) ** 2 for levels in frames]
-    # The Laplacian's kernel multiplies the variance of white noise by 20.
-    outlines = find_outlines(frames, [sqrt(focus / 20) for focus in focuses], outline_model)
+    focuses, outlines = _focuses_and_outlines(frames, outline_model)
     edges = [
         _edges(levels, outline, size) if outline else {}
         for levels, outline, size in zip(frames, outlines, pixel_sizes_um, strict=True)
@@ -39,6 +37,22 @@ def measure_all(
         else {}
         for outline, focus, edge, shape in zip(outlines, focuses, edges, shapes, strict=True)
     ]
+
+
+def trace_all(frames: Sequence[np.ndarray], outline_model: Path | None = None) -> list[np.ndarray]:
+    """The outlines that are measured, as x and y in pixels. A pixel's centre lies at whole numbers."""
+    return [
+        (outline.points[:, 0] + 0.5) / outline.zoom - 0.5 if outline else np.empty((0, 2))
+        for outline in _focuses_and_outlines(frames, outline_model)[1]
+    ]
+
+
+def _focuses_and_outlines(
+    frames: Sequence[np.ndarray], outline_model: Path | None
+) -> tuple[list[float], list[Outline | None]]:
+    focuses = [_spread(cv2.Laplacian(levels, cv2.CV_16S)) ** 2 for levels in frames]
+    # The Laplacian's kernel multiplies the variance of white noise by 20.
+    return focuses, find_outlines(frames, [sqrt(focus / 20) for focus in focuses], outline_model)
 
 
 def _edges(levels: np.ndarray, outline: Outline, pixel_size_um: float | None) -> dict[str, float]:

@@ -12,9 +12,17 @@ import pyarrow as pa
 from cloudhabit.core.tables.columns import NUMBER, Column, schema_of
 from cloudhabit.errors import InputError
 from cloudhabit.models.runtime import Model, softmax
-from cloudhabit.particles.columns import EXTRACTED, MAX_CUTOFF, MIN_CONFIDENCE, OPENS_EXPOSURE, habit_columns
+from cloudhabit.particles.columns import (
+    EXTRACTED,
+    MASS,
+    MAX_CUTOFF,
+    MIN_CONFIDENCE,
+    OPENS_EXPOSURE,
+    habit_columns,
+)
 from cloudhabit.particles.crops import save_crops
 from cloudhabit.particles.frames import Frame
+from cloudhabit.particles.mass import DEFAULT_LAW
 from cloudhabit.particles.probes.known import DEFAULT_PROBE
 from cloudhabit.particles.probes.probe import Probe
 from cloudhabit.particles.repeats import find_repeats
@@ -22,7 +30,7 @@ from cloudhabit.particles.sources import Part
 
 SMALL_FRAME_PX2 = 200
 MAX_PIXEL_SIZE_UM = 1000
-DECIMALS = 6
+DECIMALS, MASS_DECIMALS = 6, 20  # one pixel of ice weighs 10⁻¹⁴ kg
 
 Row = dict[str, Any]
 
@@ -158,9 +166,13 @@ def _flag(frame: Frame, row: Row, unsure: bool, row_settings: RowSettings) -> st
 
 def _table(rows: Sequence[Row], ready: dict[str, Any], columns: Sequence[Column]) -> pa.RecordBatch:
     arrays = []
+    sizes = (
+        np.array([row.get(name) for row in rows], float).round(DECIMALS) for name in ("d_max_um", "area_um2")
+    )
+    ready = ready | {MASS.name: DEFAULT_LAW.mass_kg(*sizes)}
     for column in columns:
         values = ready[column.name] if column.name in ready else [row.get(column.name) for row in rows]
         if column.type == NUMBER:
-            values = np.array(values, float).round(DECIMALS)
+            values = np.array(values, float).round(MASS_DECIMALS if column is MASS else DECIMALS)
         arrays.append(pa.array(values, column.type, from_pandas=True))
     return pa.record_batch(arrays, schema=schema_of(columns))

@@ -2,18 +2,15 @@
 
 import pyarrow.parquet as pq
 
-from cloudhabit.core.files import files_under
 from cloudhabit.core.pages.page import write_page
 from cloudhabit.core.tables.parquet import read_groups
 from cloudhabit.ml.paths import RESULTS, workspace_root
 from cloudhabit.mlops.params import read_params
 from cloudhabit.mlops.references import open_model
-from cloudhabit.particles.aircraft.flight import FlightContext
-from cloudhabit.particles.aircraft.join import read_state
 from cloudhabit.particles.columns import EXTRACTED
-from cloudhabit.particles.instrument import AIRCRAFT, CAMPAIGNS, FRAMES, HABIT
+from cloudhabit.particles.instrument import CAMPAIGNS, FRAMES, HABIT
 from cloudhabit.particles.rows import RowSettings
-from cloudhabit.particles.runs.campaigns import tabulate_campaigns
+from cloudhabit.particles.runs.campaigns import tabulate_campaigns, workspace_flight
 from cloudhabit.particles.training.settings import ProbeSettings
 
 PARTICLES = RESULTS / "particles.parquet"
@@ -37,11 +34,9 @@ def validate() -> None:
 
 def classify() -> None:
     """Write the particle table with the champion, joined to the aircraft's state."""
-    settings, files = _settings(), [path for path in files_under(AIRCRAFT) if path.suffix != ".md"]
-    state = read_state(files, settings.flight.state_variables) if files else None
-    flight = FlightContext(settings.flight.utc_offset, settings.flight.utc_offsets, state)
+    settings = _settings()
     row_settings = RowSettings(open_model(HABIT.paths.champion), settings.extract.pixel_size_um)
-    tabulate_campaigns("classify", row_settings, PARTICLES, flight)
+    tabulate_campaigns("classify", row_settings, PARTICLES, workspace_flight(settings.flight))
 
 
 def report() -> None:

@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from particle_tables import made_up
 
 from cloudhabit.errors import InputError
-from cloudhabit.particles.aircraft.join import STATE_COLUMNS, TOLERANCE_S, check_clock, read_state
+from cloudhabit.particles.aircraft.flight import FlightContext
+from cloudhabit.particles.aircraft.join import STATE_COLUMNS, TOLERANCE_S, UNCOVERED, check_clock, read_state
+from cloudhabit.particles.columns import EXTRACTED
 
 MIDNIGHT = np.datetime64("2011-05-23", "ms")
 
@@ -117,8 +120,8 @@ def test_a_clock_that_fits_passes(warning, hours, utc_offset):
         ([8.5], None, ["--utc-offset -6, -5 or -4 would"]),
         ([11.1, *[13.9] * 20], None, ["200 of 210", "wrong air", "--utc-offset -1 would match 210"]),
         ([13.5], None, ["10 of 10", "wrong air", "--utc-offset -1, 0 or 1"]),
-        ([12.1, 14.9, 100], 0, ["20 of 30", "every flight"]),
-        ([100], None, ["No whole-hour", "from 2011-05-23 12:00 to 2011-05-23 14:59 UTC"]),
+        ([12.1, 14.9, 100], 0, ["20 of 30", "every flight", "from 2011-05-23 12:00 to 2011-05-23 14:59 UTC"]),
+        ([100], None, [UNCOVERED]),
         ([], None, ["No particle has a time"]),
     ],
 )
@@ -158,3 +161,12 @@ def test_real_files_all_read_and_show_the_mc3e_offset(real_state):
     assert real_state.columns[-1].unit == "g m-3"
     sheets = np.array(["2011-05-23T16:43:23", "2011-05-30T15:19:08", "2011-06-01T15:43:04"], "datetime64[s]")
     assert "--utc-offset -5 would" in check_clock(real_state, sheets, np.ones(3, int), None, TOLERANCE_S)
+
+
+def test_campaigns_without_aircraft_files_make_one_short_notice(demo_data):
+    rows = made_up(3, state=(), zone=None, campaign=list("ABB"))
+    flight, notices = FlightContext(0, state=read_state([demo_data / "aircraft"])), []
+    list(flight.place([rows], flight.schema(EXTRACTED), notices))
+    assert [notice.partition(";")[0] for notice in notices] == [
+        "No aircraft file covers A (2011-05-23), B (2011-05-23)"
+    ]

@@ -7,15 +7,16 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from particle_tables import PROVENANCE, made_up
+from particle_tables import PROVENANCE, census_of, made_up
 from PIL import Image
 from typer.testing import CliRunner
 
 from cloudhabit.cli.main import app
+from cloudhabit.particles.browsing.montage import CELL_PX
 from cloudhabit.particles.frames import content_id
-from cloudhabit.particles.report.census import Selection, take_census
-from cloudhabit.particles.report.gallery import CELL_PX, gallery
+from cloudhabit.particles.report.gallery import galleries
 from cloudhabit.particles.report.report import write_report
+from cloudhabit.particles.report.views import views_of
 from cloudhabit.particles.tables.writing import write_table
 
 FEW_CLASSES = ["plate", "sphere"]
@@ -110,7 +111,8 @@ def test_the_gallery_draws_the_tables_own_frames_to_scale(tmp_path, zipped):
         archive.writestr("a.png", picture.getvalue())
     source = (tmp_path / ("a.zip/a.png" if zipped else "a.png")).as_posix()
     table = made_up(2, particle_id=[f"{content_id(levels)}-0-0", "changed"], source=source, pixel_size_um=2.5)
-    (chart,), lost = gallery(take_census(table.to_pandas(), Selection()), "")
+    census, frames = census_of(table)
+    ((chart,),), lost = galleries(views_of(frames)[0], census)
     (axes,) = chart.figure.axes
     np.testing.assert_array_equal(axes.images[0].get_array()[:CELL_PX, 8 : 8 + CELL_PX], levels)
     (start, _), (end, _) = axes.collections[0].get_segments()[0]

@@ -1,6 +1,6 @@
-"""The file formats. To add one, write a module with `write` and `read`, and give it a line in `FORMATS`."""
+"""The file formats. To add one, write a module that is a `Format`, and list it in `FORMATS`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Protocol, cast
@@ -10,6 +10,7 @@ import pyarrow as pa
 from cloudhabit.errors import InputError
 
 Provenance = Callable[[], dict[str, Any]]
+GROUP_ROWS = 2**15
 PROVENANCE_KEY = "cloudhabit_provenance"
 # Named and not imported, so that a run loads only the library that it writes with.
 FORMATS = {".csv": "text", ".parquet": "parquet", ".nc": "netcdf"}
@@ -20,7 +21,10 @@ class Format(Protocol):
         self, groups: Iterable[pa.Table], schema: pa.Schema, path: Path, provenance: Provenance
     ) -> None: ...
 
-    def read(self, path: Path) -> tuple[pa.Table, dict[str, Any]]: ...
+    def read_groups(self, path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        """The rows in runs, in flat memory. An empty table gives one empty run."""
+
+    def read_provenance(self, path: Path) -> dict[str, Any]: ...
 
 
 def format_of(path: Path, partitioned: bool = False) -> Format:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import pyarrow as pa
 from cloudhabit import __version__
 from cloudhabit.core.files import replacing
 from cloudhabit.core.tables.columns import COUNT, NUMBER, TEXT, TRUTH
-from cloudhabit.core.tables.formats import PROVENANCE_KEY, Provenance, described
+from cloudhabit.core.tables.formats import GROUP_ROWS, PROVENANCE_KEY, Provenance, described
 
 CHUNK_ROWS = 2**12
 CACHE_BYTES = 2**18  # for each variable; the library's own would let memory grow with the file
@@ -53,7 +53,7 @@ def write(groups: Iterable[pa.Table], schema: pa.Schema, path: Path, provenance:
             for variable, column in zip(variables, group.columns, strict=True):
                 variable[start : start + len(group)] = _stored(column)
             start += len(group)
-        file.setncatts(subject | _global_attributes(provenance()))
+        file.setncatts(subject | global_attributes(provenance()))
 
 
 def _storage(kind: pa.DataType) -> pa.DataType:
@@ -106,7 +106,7 @@ def _attributes(field: pa.Field) -> dict[str, Any]:
     return attributes | STANDARD.get(field.name, {})
 
 
-def _global_attributes(provenance: dict[str, Any]) -> dict[str, str]:
+def global_attributes(provenance: dict[str, Any]) -> dict[str, str]:
     attributes = {
         "Conventions": "CF-1.11",
         "history": f"written by cloudhabit {__version__}",
@@ -115,31 +115,39 @@ def _global_attributes(provenance: dict[str, Any]) -> dict[str, str]:
     return attributes | ({"model": provenance["model"]["name"]} if provenance.get("model") else {})
 
 
-def read(path: Path) -> tuple[pa.Table, dict[str, Any]]:
+def read_provenance(path: Path) -> dict[str, Any]:
     with netCDF4.Dataset(path) as file:
-        columns = {
-            getattr(variable, "column_name", name): _column(variable)
+        return json.loads(getattr(file, PROVENANCE_KEY, "{}"))
+
+
+def read_groups(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    with netCDF4.Dataset(path) as file:
+        variables = {
+            getattr(variable, "column_name", name): variable
             for name, variable in file.variables.items()
             if variable.dimensions in (("particle",), ("photo",))
         }
-        return pa.table(columns), json.loads(getattr(file, PROVENANCE_KEY, "{}"))
+        for variable in variables.values():
+            variable.set_var_chunk_cache(CACHE_BYTES)
+        for start in range(0, max([1, *map(len, variables.values())]), GROUP_ROWS):
+            rows = slice(start, start + GROUP_ROWS)
+            yield pa.table({name: _column(variables[name], rows) for name in columns or variables})
 
 
-def _column(variable: netCDF4.Variable) -> pa.Array:
-    values = variable[:]
+def _column(variable: netCDF4.Variable, rows: slice) -> pa.Array:
+    values = variable[rows]
     if variable.dtype is str:
         return pa.array(values, TEXT, mask=values == "")
     if variable.name == "time":
-        return _times(variable)
+        return _times(variable, values)
     column = pa.array(np.ma.getdata(values), mask=np.ma.getmaskarray(values))
     return column.cast({pa.int8(): TRUTH, COUNT: COUNT}.get(column.type, NUMBER))
 
 
-def _times(variable: netCDF4.Variable) -> pa.Array:
+def _times(variable: netCDF4.Variable, values: np.ndarray) -> pa.Array:
     # xarray respells the units when it saves a copy.
     if not getattr(variable, "units", "").startswith(EPOCH.removesuffix(" 00:00:00")):
         raise ValueError(f"its times are not in {EPOCH}")
-    values = variable[:]
     zone = "UTC" if hasattr(variable, "standard_name") else None
     ticks = pa.array(np.ma.getdata(values), mask=np.ma.getmaskarray(values)).cast(pa.int64())
     return ticks.cast(pa.timestamp("ms", zone))

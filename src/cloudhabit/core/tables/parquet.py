@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cloudhabit.core.files import replacing
-from cloudhabit.core.tables.formats import PROVENANCE_KEY, Provenance
+from cloudhabit.core.tables.formats import GROUP_ROWS, PROVENANCE_KEY, Provenance
 
 
 def write(groups: Iterable[pa.Table], schema: pa.Schema, path: Path, provenance: Provenance) -> None:
@@ -23,13 +23,13 @@ def write(groups: Iterable[pa.Table], schema: pa.Schema, path: Path, provenance:
         writer.add_key_value_metadata({PROVENANCE_KEY: json.dumps(provenance())})
 
 
-def read(path: Path) -> tuple[pa.Table, dict[str, Any]]:
-    with path.open("rb") as file:
-        return pq.ParquetFile(file).read(), read_footer(path)[1]
+def read_provenance(path: Path) -> dict[str, Any]:
+    return read_footer(path)[1]
 
 
-def read_groups(path: Path, columns: Sequence[str] | None = None, rows: int = 2**15) -> Iterator[pa.Table]:
-    """The file in runs of `rows`, in flat memory. An empty table gives one empty run."""
+def read_groups(
+    path: Path, columns: Sequence[str] | None = None, rows: int = GROUP_ROWS
+) -> Iterator[pa.Table]:
     with path.open("rb") as file:
         parquet = pq.ParquetFile(file, pre_buffer=False)
         if not parquet.metadata.num_rows:

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,10 @@ def write(groups: Iterable[pa.Table], schema: pa.Schema, path: Path, provenance:
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
-def read(path: Path) -> tuple[pa.Table, dict[str, Any]]:
-    provenance = json.loads((path / PROVENANCE_FILE).read_bytes())
-    return pa.concat_tables(parquet.read(file)[0] for file in sorted(path.glob("part-*.parquet"))), provenance
+def read_provenance(path: Path) -> dict[str, Any]:
+    return json.loads((path / PROVENANCE_FILE).read_bytes())
+
+
+def read_groups(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    for file in sorted(path.glob("part-*.parquet")):
+        yield from parquet.read_groups(file, columns)

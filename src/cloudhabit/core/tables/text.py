@@ -1,9 +1,11 @@
 """CSV, with the provenance and the columns' units in a JSON file beside it."""
 
 import json
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,6 +19,7 @@ from cloudhabit.errors import InputError
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first. Text that has apostrophes
 # there already gets one more, so that reading can always take one off.
 FORMULA = r"('*[=+\-@\t\r])"
+BLOCK_BYTES = 2**22
 IN_UTC = pa.timestamp("ms", "UTC")
 
 
@@ -63,32 +66,55 @@ def _guarded(cells: pa.Array) -> pa.Array:
     )
 
 
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and re.match(FORMULA, cell[1:]) else cell
+
+
 def _unguarded(cells: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(cells, f"^'{FORMULA}", r"\1") if cells.type == TEXT else cells
 
 
-def read(path: Path, known: Sequence[Column] = ()) -> tuple[pa.Table, dict[str, Any]]:
-    """CSV has no types, so those of the `known` columns are imposed."""
-    provenance = _read_sidecar(sidecar_of(path))
-    recorded = provenance.pop("columns", {})
-    types = {column.name: column.type for column in known} | {"time": TEXT}
-    conversion = csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
-    with path.open("rb") as file:
-        table = csv.read_csv(
-            file, parse_options=csv.ParseOptions(newlines_in_values=True), convert_options=conversion
+def read_provenance(path: Path) -> dict[str, Any]:
+    return {key: value for key, value in _read_sidecar(sidecar_of(path)).items() if key != "columns"}
+
+
+def read_groups(
+    path: Path, columns: Sequence[str] | None = None, known: Sequence[Column] = ()
+) -> Iterator[pa.Table]:
+    """CSV has no types. A column has that of the `known` ones or of the sidecar, else of its first cells."""
+    recorded = {
+        name: each["type"] for name, each in _read_sidecar(sidecar_of(path)).get("columns", {}).items()
+    }
+    types = {name: NUMBER for name, kind in recorded.items() if kind == str(NUMBER)}
+    types |= {column.name: column.type for column in known} | {"time": TEXT}
+    with path.open("rb") as file, _reader(file, {}, []) as reader:
+        headings = dict(
+            zip(_unguarded(pa.array(reader.schema.names)).to_pylist(), reader.schema, strict=True)
         )
-    columns = []
-    for name, cells in zip(table.column_names, table.columns, strict=True):
-        if name == "time":
-            columns.append(_times(cells, recorded.get(name, {}).get("type") == str(IN_UTC)))
-        elif name not in types and (pa.types.is_integer(cells.type) or pa.types.is_null(cells.type)):
-            columns.append(cells.cast(NUMBER))  # probabilities and aircraft variables that happen to be whole
-        else:
-            columns.append(_unguarded(cells))
-    return pa.table(columns, names=_unguarded(pa.array(table.column_names)).to_pylist()), provenance
+    fields = {name: headings[name] for name in columns or headings}
+    wanted = {field.name: types.get(name, _widened(field.type)) for name, field in fields.items()}
+    with path.open("rb") as file, _reader(file, wanted, list(wanted)) as reader:
+        for batch in chain([next(iter(reader), None) or reader.schema.empty_table()], reader):
+            cells = dict(zip(fields, map(_unguarded, batch.columns, strict=True), strict=True))
+            if "time" in cells:
+                cells["time"] = _times(cells["time"], recorded.get("time") == str(IN_UTC))
+            yield pa.table(cells)
 
 
-def _times(cells: pa.ChunkedArray, recorded_in_utc: bool) -> pa.ChunkedArray:
+def _reader(file: IO[bytes], types: dict[str, pa.DataType], columns: list[str]) -> csv.CSVStreamingReader:
+    conversion = csv.ConvertOptions(
+        column_types=types, include_columns=columns, null_values=[""], strings_can_be_null=True
+    )
+    reading = csv.ReadOptions(block_size=BLOCK_BYTES, use_threads=False)
+    return csv.open_csv(file, reading, csv.ParseOptions(newlines_in_values=True), conversion)
+
+
+def _widened(guessed: pa.DataType) -> pa.DataType:
+    """Numbers may only happen to be whole at first, and empty cells may be followed by anything."""
+    return NUMBER if pa.types.is_integer(guessed) else TEXT if pa.types.is_null(guessed) else guessed
+
+
+def _times(cells: pa.Array, recorded_in_utc: bool) -> pa.Array:
     """The cells say whether there is a zone, unless all are empty."""
     zoned = pc.any(pc.match_substring_regex(cells, r"(Z|[+-]\d\d:\d\d)$")).as_py()
     return cells.cast(IN_UTC if zoned or (zoned is None and recorded_in_utc) else TIME)

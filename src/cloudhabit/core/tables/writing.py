@@ -5,9 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from cloudhabit.core.tables.formats import Provenance, format_of
-
-GROUP_ROWS = 2**15
+from cloudhabit.core.tables.formats import GROUP_ROWS, Provenance, format_of
 
 
 def write_rows(

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from cloudhabit.core.tables.columns import Column, schema_of
 from cloudhabit.errors import InputError, nearest
-from cloudhabit.particles.aircraft.join import TOLERANCE_S, State, check_clock
+from cloudhabit.particles.aircraft.join import TOLERANCE_S, UNCOVERED, State, check_clock, flown
 
 MAX_OFFSET_H = 14
 
@@ -83,10 +83,15 @@ class FlightContext:
             return
         if not self.state.origins.get("air_temperature_c"):
             yield "No aircraft variable is known as the air temperature; choose it as a state variable"
+        uncovered = []
         for campaign, counts in seconds.items():
             doubt: str | None = "no particle has a time, so none was joined to the aircraft's state"
             if counts:
                 ticks, numbers = np.array(list(counts), "datetime64[s]"), np.array(list(counts.values()))
                 doubt = check_clock(self.state, ticks, numbers, self.offset_of(campaign), self.tolerance_s)
-            if doubt:
+            if doubt == UNCOVERED:
+                uncovered.append(f"{campaign or 'the particles'} ({min(counts):%Y-%m-%d})")
+            elif doubt:
                 yield f"{campaign}: {doubt}" if campaign else doubt
+        if uncovered:
+            yield f"No aircraft file covers {', '.join(uncovered)}; they run from {flown(self.state)} UTC."

@@ -15,6 +15,7 @@ from cloudhabit.particles.aircraft.tracks import Track, read_tracks
 
 __all__ = ["STATE_COLUMNS", "TOLERANCE_S", "State", "check_clock", "read_state"]
 
+UNCOVERED = "no aircraft file covers it"
 TOLERANCE_S = 5.0
 ZONES_H = range(-12, 15)
 ENOUGH_SHARE = 0.9
@@ -114,6 +115,7 @@ def check_clock(
 
     `seconds` are on the probe's clock, with `counts` particles in each. An offset that the user gave
     is doubted only when another fits better; an assumed one also when another fits as well.
+    A campaign that no file covers, whatever its clock, gets `UNCOVERED`.
     """
     timed = ~np.isnat(seconds)
     if not (total := int(counts[timed].sum())):
@@ -144,11 +146,16 @@ def check_clock(
         return None
     if matched < EQUAL_SHARE * matching(used, math.inf):
         return f"{found} Few are within the tolerance of {tolerance_s:g} s; raise --state-tolerance."
-    flown = _span(np.concatenate([track.times_ms[[0, -1]] for track in state.tracks]))
+    if not best and not matching(used, math.inf):
+        return UNCOVERED
     return (
         f"{found} No whole-hour --utc-offset matches more. The particles run from {_span(clock_ms)} and the "
-        f"aircraft's files from {flown} UTC; give the files of every flight."
+        f"aircraft's files from {flown(state)} UTC; give the files of every flight."
     )
+
+
+def flown(state: State) -> str:
+    return _span(np.concatenate([track.times_ms[[0, -1]] for track in state.tracks]))
 
 
 def _covered(state: State, ascending_ms: np.ndarray, tolerance_s: float) -> np.ndarray:

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -14,15 +14,15 @@ import pyarrow.parquet as pq
 from cloudhabit.core.tables.parquet import read_groups
 from cloudhabit.errors import InputError
 from cloudhabit.ml.data.datasets import Dataset
-from cloudhabit.particles.frames import Frame, content_id, sheet_of
+from cloudhabit.particles.browsing.pictures import Sources
+from cloudhabit.particles.frames import content_id, sheet_of
 from cloudhabit.particles.labels.reading import Label
-from cloudhabit.particles.sources import file_of, read_file
 
 log = logging.getLogger(__name__)
 
 STRETCH_S = 20  # where no workspace says
 SPARE_FACTOR = 4  # some of those drawn will be labelled, or lie in held-out stretches
-INDEX_COLUMNS = ["particle_id", "source", "campaign", "x", "y", "time", "flag"]
+INDEX_COLUMNS = ["particle_id", "source", "page", "campaign", "x", "y", "time", "flag"]
 FLIP_SUFFIX = re.compile(r"(_ud|_lr)+$", re.IGNORECASE)
 
 
@@ -58,7 +58,8 @@ def labelled_set(
 ) -> Dataset:
     """The labels with their pictures. `source` tells where each label was written."""
     found = _as_decided(labels, index)
-    pixels = dict(read_frames(index.loc[sorted({key for label, key in found if not label.frame})]))
+    on_sheets = sorted({key for label, key in found if not label.frame})
+    pixels = dict(zip(on_sheets, read_frames(index.loc[on_sheets]), strict=True))
     rows, images = [], []
     for label, key in found:
         if key in index.index:
@@ -85,7 +86,7 @@ def labelled_set(
 
 
 def _as_decided(labels: Sequence[Label], index: pd.DataFrame) -> list[tuple[Label, str]]:
-    """Each label's particle id. The last decision on the labelling page overrules a frame's other labels."""
+    """Each label's particle id. A decision on the page overrules a frame's other labels."""
     frames = [label.frame for label in labels if label.frame]
     by_pixels = {
         f"{content_id(frame.levels)}-0-0": frame.particle_id for frame in frames
@@ -118,6 +119,20 @@ def _loose_group(label: Label, stretch_s: int) -> str:
 
 def _find(labels: Sequence[Label], index: pd.DataFrame) -> list[tuple[Label, str]]:
     """Each label's particle id. Labels of sheets that are not among the campaigns are left out."""
+    found, absent = match_labels(labels, index)
+    if absent and not found:
+        raise InputError(
+            f"No label names a frame of the campaigns; the first is {absent[0].where}. Add their sheets."
+        )
+    if absent:
+        log.warning(
+            "Left out %d labels whose sheets are not here; the first is %s", len(absent), absent[0].where
+        )
+    return found
+
+
+def match_labels(labels: Sequence[Label], index: pd.DataFrame) -> tuple[list[tuple[Label, str]], list[Label]]:
+    """The labels with their particle ids, and those whose sheets the index lacks."""
     sheets = set(index["sheet"])
     by_name: defaultdict[str, list[str]] = defaultdict(list)
     for source in index["source"].unique():
@@ -135,15 +150,7 @@ def _find(labels: Sequence[Label], index: pd.DataFrame) -> list[tuple[Label, str
             found.append((label, _frame_at(label, index.iloc[rows_of[source]])))
         else:
             absent.append(label)
-    if absent and not found:
-        raise InputError(
-            f"No label names a frame of the campaigns; the first is {absent[0].where}. Add their sheets."
-        )
-    if absent:
-        log.warning(
-            "Left out %d labels whose sheets are not here; the first is %s", len(absent), absent[0].where
-        )
-    return found
+    return found, absent
 
 
 def _source_named(label: Label, by_name: dict[str, list[str]]) -> str | None:
@@ -171,20 +178,14 @@ def unlabelled_set(index: pd.DataFrame, labelled: Dataset, limit: int) -> Datase
     held_out = labelled.rows.loc[labelled.rows["split"] != "train", "group"]
     free = index[~index["group"].isin(held_out) & ~index.index.isin(labelled.rows["id"])]
     chosen = free.sort_index().head(limit)  # ids begin with a hash, so their order is a shuffle
-    pixels = dict(read_frames(chosen))
     # The demo's sheets are simulated, and their labels say so.
     simulated = chosen["campaign"].isin(
         labelled.rows.loc[~labelled.is_real, "campaign"].replace("", None).dropna()
     )
     rows = chosen.assign(id=chosen.index, split="train", origin=np.where(simulated, "simulated", "real"))
-    return Dataset.of(rows.to_dict("records"), [pixels[key] for key in chosen.index], labelled.classes)
+    return Dataset.of(rows.to_dict("records"), read_frames(chosen), labelled.classes)
 
 
-def read_frames(wanted: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
-    """The pixels of some indexed frames. Each file is read once."""
-    ids, sources = set(wanted.index), set(wanted["source"])
-    for file in sorted(filter(None, set(map(file_of, sources)))):
-        for part in read_file(file):
-            if part.source in sources and not isinstance(part.content, InputError):
-                frames: list[Frame] = part.frames()
-                yield from ((frame.particle_id, frame.levels) for frame in frames if frame.particle_id in ids)
+def read_frames(wanted: pd.DataFrame) -> list[np.ndarray]:
+    """The pixels of some indexed frames, in their order."""
+    return Sources().pictures(wanted.rename_axis("particle_id").reset_index())

@@ -13,7 +13,7 @@ from cloudhabit.core.files import files_under, is_clutter, is_companion, printab
 from cloudhabit.core.spreadsheets import plain
 from cloudhabit.errors import InputError
 from cloudhabit.particles.frames import PARTICLE_ID, Frame
-from cloudhabit.particles.labels.decisions import DECISIONS_FILE, read_decisions
+from cloudhabit.particles.labels.decisions import DECISIONS_FILE, clashes, read_decisions, standing
 from cloudhabit.particles.labels.tables import Row, is_table, labelled_rows
 from cloudhabit.particles.probes.known import DEFAULT_PROBE
 from cloudhabit.particles.sources import HEAD_BYTES, Part, read_file
@@ -38,12 +38,12 @@ class Label:
     source: str = ""
     place: tuple[int, int] | None = None
     simulated: bool = False
-    decided: bool = False  # on the labelling page
+    decided: bool = False  # on the page
     votes: tuple[str, ...] = ()  # of several labellers
 
 
-def read_labels(path: Path, classes: Sequence[str]) -> list[Label]:
-    """The labels in a folder, an archive or one table."""
+def read_labels(path: Path, classes: Sequence[str], decided: bool = True) -> list[Label]:
+    """The labels in a folder, an archive or one table; with those that were `decided` on the page."""
     named: Namer = cache(partial(DEFAULT_PROBE.class_named, classes=classes))
     root, files = (path, list(files_under(path))) if path.is_dir() else (path.parent, [path])
     pictures = {part.source: part for file in files for part in _pictures_in(file)}
@@ -51,7 +51,7 @@ def read_labels(path: Path, classes: Sequence[str]) -> list[Label]:
     listed: set[str] = set()
     for file in files:
         if file == root / DECISIONS_FILE:
-            labels += _decided(file, named)
+            labels += _decided(file, named) if decided else []
             continue
         for name, data in _tables_in(file):
             rows = list(labelled_rows(name, data, lambda text: bool(named(text))))
@@ -98,7 +98,12 @@ def _pictures_in(file: Path) -> Iterator[Part]:
 
 
 def _decided(file: Path, named: Namer) -> Iterator[Label]:
-    for each in read_decisions(file):
+    frames = standing(read_decisions(file)).values()
+    if clashing := sum(map(clashes, frames, strict=True)):
+        log.warning(
+            "Left out the clashing labels of %d frames; settle them with `cloudhabit label`", clashing
+        )
+    for each in (own[-1] for own in frames if not clashes(own)):
         where, habit = f"{file.as_posix()}, {each.particle_id}", named(each.habit) or each.habit
         yield Label(where, habit, each.labelled_by, particle_id=each.particle_id, decided=True)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from cloudhabit.core.spreadsheets import plain
 from cloudhabit.particles.frames import Frame, FrameTime
-from cloudhabit.particles.geometry import measure_all
+from cloudhabit.particles.geometry import measure_all, trace_all
 
 if TYPE_CHECKING:
     from cloudhabit.ml.data.datasets import Dataset
@@ -38,6 +38,7 @@ class Probe:
 
     classes: tuple[str, ...]
     not_ice: tuple[str, ...]  # the classes that statistics leave out
+    drops: tuple[str, ...] = ()  # the classes to which no mass law for ice applies
     min_habit_px: float = 0  # the maximum dimension under which the classes cannot be told apart
     other_names: Mapping[str, str] = field(default_factory=dict)  # that people give the classes
     bundled_models: tuple[Path, ...]  # each is known by its folder's name, and the first is the default
@@ -54,8 +55,13 @@ class Probe:
     def measure_all(
         self, frames: Sequence[np.ndarray], pixel_sizes_um: Sequence[float | None]
     ) -> list[dict[str, float]]:
-        shadows = frames if self.dark_particles else [255 - levels for levels in frames]
-        return measure_all(shadows, pixel_sizes_um, self.outline_model)
+        return measure_all(self._shadows(frames), pixel_sizes_um, self.outline_model)
+
+    def outlines(self, frames: Sequence[np.ndarray]) -> list[np.ndarray]:
+        return trace_all(self._shadows(frames), self.outline_model)
+
+    def _shadows(self, frames: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
+        return frames if self.dark_particles else [255 - levels for levels in frames]
 
     def measure(self, levels: np.ndarray) -> dict[str, float]:
         return self.measure_all([levels], [self.pixel_size_um])[0]

@@ -5,68 +5,69 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from cloudhabit.core.figures import figure_bytes, save_figure
 from cloudhabit.core.pages.page import write_page
-from cloudhabit.errors import InputError
-from cloudhabit.particles.probes.known import probe_of
 from cloudhabit.particles.report import provenance as making_of
-from cloudhabit.particles.report.canvas import Chart
-from cloudhabit.particles.report.census import Census, Selection, take_census
-from cloudhabit.particles.report.counts import campaign_table, cuts_table, habit_table
-from cloudhabit.particles.report.gallery import gallery
+from cloudhabit.particles.report.chart import Chart
+from cloudhabit.particles.report.counts import campaign_table, cuts_table, habit_table, legs_tables
+from cloudhabit.particles.report.gallery import galleries
 from cloudhabit.particles.report.habits import habit_charts
 from cloudhabit.particles.report.track import track_chart
 from cloudhabit.particles.report.views import View, views_of
-from cloudhabit.particles.tables.reading import read_table
+from cloudhabit.particles.statistics.census import Census, take_census
+from cloudhabit.particles.statistics.columns import ALTITUDES, TEXTS
+from cloudhabit.particles.statistics.legs import CLOUD_GAP_S, find_legs
+from cloudhabit.particles.statistics.selection import Selection
+from cloudhabit.particles.statistics.tally import COUNT, Weight
+from cloudhabit.particles.tables.reading import open_table
 
 DEFAULT_SELECTION = Selection()
 MAX_NAME = 60
-ABSENT = {
-    "time": "No frame has a time, so nothing is drawn against time.",
-    "air_temperature_c": "No frame has a temperature. Classify with --state to join one.",
-    "latitude_deg": "No frame has a position, so there is no flight track.",
-}
+COLUMNS = (
+    *(name for name in TEXTS if name != "model"),
+    *("page", "pixel_size_um", "aspect_ratio", "area_um2", "mass", "confidence"),
+    *("air_temperature_c", *ALTITUDES, "latitude_deg", "longitude_deg"),
+)
 
 
 def write_report(
-    table: Path, output: Path, figures: Path | None = None, selection: Selection = DEFAULT_SELECTION
+    table: Path,
+    output: Path,
+    figures: Path | None = None,
+    selection: Selection = DEFAULT_SELECTION,
+    weight: Weight = COUNT,
 ) -> None:
     """With `figures`, every figure is also saved in that folder as PNG and SVG."""
-    rows, provenance = read_table(table)
-    if rows.empty:
-        raise InputError(f"{table} has no rows")
-    parents = (provenance.get("model") or {}).get("parents")
-    census = take_census(
-        rows, selection, probe_of(provenance), making_of.real_test(rows, provenance), parents
-    )
-    del rows  # the census holds the few columns that are needed
-    footer = f"Habits by {making_of.model_names(census, provenance)}" if census.classified else ""
-    views, remark = views_of(census.frames)
-    examples, lost = gallery(census, footer)
+    census = take_census(open_table(table), selection)
+    frames, legs = census.frames(COLUMNS), find_legs(census.table)
+    views, remark = views_of(frames, legs, selection.leg)
+    examples, lost = galleries(views, census)
     write_page(
         output,
         "particles/report/report.html",
         title=f"{views[0].name}: particle report",
         table_name=table.name,
         census=census,
-        provenance=provenance,
-        footer=footer,
-        alerts=making_of.alerts(census, provenance),
-        tiles=_tiles(census),
-        campaigns=campaign_table(census),
+        weight=weight,
+        provenance=census.table.provenance,
+        alerts=making_of.alerts(census),
+        tiles=_tiles(frames, census),
+        campaigns=campaign_table(frames, census),
+        legs=legs_tables(frames, legs),
+        cloud_gap_s=CLOUD_GAP_S,
         remark=remark,
-        intervals=making_of.intervals(census),
-        views=[_view(number, view, census, footer, figures) for number, view in enumerate(views)],
-        gallery=_drawn(examples, figures),
+        views=[_view(k, view, examples[k], census, weight, figures) for k, view in enumerate(views)],
         lost=lost,
-        doubts=making_of.doubts(census, provenance),
+        doubts=making_of.doubts(frames, census),
         max_listed=making_of.MAX_LISTED,
-        making=making_of.making(census, provenance),
+        making=making_of.making(frames, census),
     )
 
 
-def _tiles(census: Census) -> dict[str, int]:
-    frames, kept = census.frames, int(census.frames["kept"].sum())
+def _tiles(frames: pd.DataFrame, census: Census) -> dict[str, int]:
+    kept = int(frames["kept"].sum())
     return {
         "frames": len(frames),
         f"{census.noun} counted": kept,
@@ -75,22 +76,31 @@ def _tiles(census: Census) -> dict[str, int]:
     }
 
 
-def _view(number: int, view: View, census: Census, footer: str, figures: Path | None) -> dict[str, Any]:
+def _view(
+    number: int, view: View, examples: list[Chart], census: Census, weight: Weight, figures: Path | None
+) -> dict[str, Any]:
     kept = view.frames[view.frames["kept"]]
-    charts = [*habit_charts(view, census, footer), *filter(None, [track_chart(view)])]
-    prefix = (
-        f"{number:02}_{_slug(view.name)}_" if number else ""
-    )  # numbered, since two names can have one slug
+    charts = [*habit_charts(view, census, weight), *filter(None, [track_chart(view, census)])]
+    prefix = f"{number:02}_{_slug(view.name)}_" if number else ""  # two names can have one slug
     return {
         "name": view.name,
         "habits": None if kept.empty else habit_table(kept, census),
         "cuts": cuts_table(view.frames, census),
-        "absent": [text for column, text in ABSENT.items() if view.frames[column].isna().all()],
+        "absent": _absent(view.frames),
         "charts": _drawn(charts, figures, prefix),
+        "gallery": _drawn(examples, figures, prefix),
     }
 
 
-def _drawn(charts: Iterable[Chart], folder: Path | None, prefix: str = "") -> list[dict[str, Any]]:
+def _absent(frames: pd.DataFrame) -> str:
+    if frames["time"].isna().all():
+        return "No frame has a time, so nothing is drawn against time or the aircraft's state."
+    named = {"air_temperature_c": "temperature", "latitude_deg": "position"}
+    lacking = " or ".join(name for column, name in named.items() if frames[column].isna().all())
+    return lacking and f"No frame has a {lacking}. That needs the aircraft's files: classify with --state."
+
+
+def _drawn(charts: Iterable[Chart], folder: Path | None, prefix: str) -> list[dict[str, Any]]:
     drawn: dict[str, dict[str, Any]] = {}
     for chart in charts:
         name = prefix + _slug(chart.name)
@@ -99,7 +109,7 @@ def _drawn(charts: Iterable[Chart], folder: Path | None, prefix: str = "") -> li
         if folder:
             for suffix in ("png", "svg"):
                 save_figure(chart.figure, folder / f"{name}.{suffix}")
-        words = {"name": name, "title": chart.title, "caption": chart.caption, "numbers": chart.numbers}
+        words = {"name": name, "title": chart.title, "notes": " ".join(chart.notes), "numbers": chart.numbers}
         drawn[name] = words | {"svg": figure_bytes(chart.figure, "svg")}
     return list(drawn.values())
 

@@ -4,17 +4,20 @@ import hashlib
 from functools import partial
 from pathlib import Path
 
+from cloudhabit.core.files import files_under
 from cloudhabit.core.parallel import ordered_map
 from cloudhabit.core.terminal import progress, say
 from cloudhabit.ml.paths import BUILD
 from cloudhabit.models.runtime import workers_for
 from cloudhabit.particles.aircraft.flight import FlightContext
-from cloudhabit.particles.instrument import CAMPAIGNS
+from cloudhabit.particles.aircraft.join import read_state
+from cloudhabit.particles.instrument import AIRCRAFT, CAMPAIGNS
 from cloudhabit.particles.rows import RowSettings
 from cloudhabit.particles.runs.journal import open_journal
 from cloudhabit.particles.runs.run import ParticleRun
 from cloudhabit.particles.sources import read_files
 from cloudhabit.particles.tables.writing import write_table
+from cloudhabit.particles.training.settings import FlightSettings
 
 JOURNALS = BUILD / "journals"
 PACKAGE = Path(__file__).parents[2]
@@ -39,6 +42,12 @@ def tabulate_campaigns(
             say(notice)
     known = f"; those of {journal.recalled:,} sheets were known already" if journal.recalled else ""
     say(f"Found {run.report.rows:,} frames{known}")
+
+
+def workspace_flight(settings: FlightSettings) -> FlightContext:
+    files = [path for path in files_under(AIRCRAFT) if path.suffix != ".md"]
+    state = read_state(files, settings.state_variables) if files else None
+    return FlightContext(settings.utc_offset, settings.utc_offsets, state)
 
 
 def _source_hash() -> str:

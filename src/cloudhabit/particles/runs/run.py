@@ -13,7 +13,9 @@ from cloudhabit.core.run_report import RunReport
 from cloudhabit.errors import InputError
 from cloudhabit.models.card import Card
 from cloudhabit.particles.aircraft.flight import FlightContext
+from cloudhabit.particles.arrays import InMemory
 from cloudhabit.particles.columns import TABLE_FORMAT
+from cloudhabit.particles.mass import DEFAULT_LAW
 from cloudhabit.particles.rows import RowSettings
 from cloudhabit.particles.runs.batch import Mapper, run_batch
 from cloudhabit.particles.runs.exposures import count_exposures
@@ -29,10 +31,15 @@ class ParticleRun:
     mapper: Mapper = map
     parts: Iterable[Part] | None = None  # in place of reading `paths`, which then only name them
     report: RunReport = field(default_factory=RunReport)
+    in_memory: InMemory | None = None  # the pictures among `parts` that are in no file
 
     @property
     def schema(self) -> pa.Schema:
         return self.flight.schema(self.row_settings.columns)
+
+    @property
+    def inputs(self) -> list[str]:
+        return [*(path.as_posix() for path in self.paths), *filter(None, [self.in_memory])]
 
     @property
     def signature(self) -> str:
@@ -67,7 +74,7 @@ class ParticleRun:
         rows = count_exposures(run_batch(parts, self.row_settings, self.report, self.mapper, journal))
         yield from self.flight.place(rows, self.schema, self.report.warnings)
         if not self.report.rows:
-            raise InputError(f"Found no usable frame in {', '.join(map(str, self.paths[:3]))}")
+            raise InputError(f"Found no usable frame in {', '.join(self.inputs[:3])}")
 
     def provenance(self) -> dict[str, Any]:
         """What a table records about its making. It is complete once `tables` is spent."""
@@ -76,7 +83,7 @@ class ParticleRun:
             "format_version": TABLE_FORMAT,
             "cloudhabit_version": __version__,
             "probe": self.row_settings.probe.name,
-            "inputs": [path.as_posix() for path in self.paths],
+            "inputs": self.inputs,
             "settings": {
                 "pixel_size_um": self.row_settings.pixel_size_um,
                 "utc_offset": self.flight.utc_offset,
@@ -84,6 +91,7 @@ class ParticleRun:
                 "state": dict(self.flight.state.origins) if self.flight.state else None,
                 "state_tolerance_s": self.flight.tolerance_s if self.flight.state else None,
             },
+            "mass_law": DEFAULT_LAW.description,
             "model": model and _described(model.card),
             "errors": self.report.errors,
             "repeats": self.report.repeats,

@@ -1,5 +1,10 @@
 """Reading a particle table back, whichever format it was written in."""
 
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,26 +14,98 @@ import pyarrow as pa
 from cloudhabit.core.tables import text
 from cloudhabit.core.tables.formats import format_of
 from cloudhabit.errors import InputError
+from cloudhabit.particles.aircraft.join import STATE_COLUMNS
 from cloudhabit.particles.columns import EXTRACTED, TABLE_FORMAT, habit_columns
 
 REMEDY = "Name a table that `cloudhabit classify` or `cloudhabit extract` wrote."
 
+type Table = str | os.PathLike | pd.DataFrame
 
-def read_table(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The rows, and the record of their making, which is empty if it was lost."""
+
+@dataclass(frozen=True)
+class ParticleTable:
+    """A table that is read when it is needed, and only as far as it is."""
+
+    name: str
+    columns: list[str]
+    provenance: dict[str, Any]  # empty if it was lost
+    read_groups: Callable[[Sequence[str]], Iterator[pa.Table]]
+    path: Path | None = None
+
+    def groups(self, wanted: Iterable[str] | None = None) -> Iterator[pa.Table]:
+        """Runs of rows, with those of the `wanted` columns that the table has."""
+        chosen = set(self.columns if wanted is None else wanted)
+        with _reading(self.name):
+            yield from self.read_groups([name for name in self.columns if name in chosen] or ["particle_id"])
+
+    def rows(self, wanted: Iterable[str] | None = None) -> pd.DataFrame:
+        groups = list(self.groups(wanted))
+        # In a CSV file, only a run that has a time shows whether there is a zone.
+        zoned = (
+            each
+            for each in groups
+            if "time" in each.schema.names and each.schema.field("time").type == text.IN_UTC
+        )
+        schema = next(zoned, groups[0]).schema
+        rows = pa.concat_tables(each.cast(schema) for each in groups).to_pandas()
+        rows.attrs = self.provenance | ({"table": str(self.path)} if self.path else {})
+        return rows
+
+
+def read_table(path: str | os.PathLike) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Read a table that `classify` or `extract` wrote.
+
+    Args:
+        path: A `.parquet`, `.csv` or `.nc` file. All three give the same rows.
+
+    Returns:
+        The rows, and the record of their making, which is empty if it was lost. Their `attrs` hold it too.
+
+    Raises:
+        InputError: If the file is no particle table.
+    """
+    table = open_table(path)
+    return table.rows(), table.provenance
+
+
+def open_table(table: Table) -> ParticleTable:
+    opened = _in_memory(table) if isinstance(table, pd.DataFrame) else _on_disk(Path(table))
+    if opened.provenance.get("format_version", TABLE_FORMAT) > TABLE_FORMAT:
+        raise InputError(f"{opened.name} was written by a later release; upgrade cloudhabit")
+    if "frame width [pixels]" in opened.columns:
+        raise InputError(f"{opened.name} has COCPIT's columns. Classify again without `--format cocpit`.")
+    if "particle_id" not in opened.columns:
+        if "particle_id" in "".join(opened.columns):
+            raise InputError(f"{opened.name} is not separated by commas. Save it so, with decimal points.")
+        raise InputError(
+            f"{opened.name} has no column `particle_id`, so it is not a particle table. {REMEDY}"
+        )
+    return opened
+
+
+def _in_memory(rows: pd.DataFrame) -> ParticleTable:
+    def read_groups(columns: Sequence[str]) -> Iterator[pa.Table]:
+        yield pa.table({name: pa.array(rows[name], from_pandas=True) for name in columns})
+
+    provenance = {key: value for key, value in rows.attrs.items() if key != "table"}
+    path = Path(rows.attrs["table"]) if "table" in rows.attrs else None
+    return ParticleTable("The DataFrame", list(map(str, rows.columns)), provenance, read_groups, path)
+
+
+def _on_disk(path: Path) -> ParticleTable:
     if not path.exists():
         raise InputError(f"There is no file {path}. {REMEDY}")
+    stored = format_of(path)
+    known: dict[str, Any] = {"known": EXTRACTED + habit_columns(()) + STATE_COLUMNS} if stored is text else {}
+    read_groups: Any = partial(stored.read_groups, path, **known)
+    with _reading(str(path)), closing(read_groups()) as groups:
+        columns = next(groups, pa.table({})).column_names
+        return ParticleTable(str(path), columns, stored.read_provenance(path), read_groups, path)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
     try:
-        stored = format_of(path)
-        table, provenance = (
-            text.read(path, EXTRACTED + habit_columns(())) if stored is text else stored.read(path)
-        )
+        yield
     except (pa.ArrowException, ValueError, OSError, RuntimeError) as fault:
-        raise InputError(f"{path} cannot be read as a particle table ({fault}). {REMEDY}") from None
-    if provenance.get("format_version", TABLE_FORMAT) > TABLE_FORMAT:
-        raise InputError(f"{path} was written by a later release; upgrade cloudhabit")
-    if "frame width [pixels]" in table.column_names:
-        raise InputError(f"{path} has COCPIT's columns. Classify again without `--format cocpit`.")
-    if "particle_id" not in table.column_names:
-        raise InputError(f"{path} has no column `particle_id`, so it is not a particle table. {REMEDY}")
-    return table.to_pandas(), provenance
+        raise InputError(f"{name} cannot be read as a particle table ({fault}). {REMEDY}") from None

@@ -20,6 +20,7 @@ CPI = Probe(
     continue_times=continue_exposure,
     classes=HABITS,
     not_ice=("fragment", "sphere"),
+    drops=("sphere",),
     min_habit_px=50 / PIXEL_SIZE_UM,  # measured in docs/model-card.md
     other_names=COCPIT_NAMES,
     bundled_models=(BUNDLED / "habit-fast", BUNDLED / "habit-vgg16"),

@@ -1,0 +1,1 @@
+"""The Python calls. `cloudhabit` itself offers each of them."""

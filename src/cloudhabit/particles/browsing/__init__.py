@@ -1,0 +1,1 @@
+"""From rows back to their particles: pictures, features, neighbours and montages."""

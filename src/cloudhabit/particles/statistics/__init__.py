@@ -1,0 +1,1 @@
+"""Which particles count, and their habits' shares. The summaries and the report both come from here."""

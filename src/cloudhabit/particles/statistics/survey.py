@@ -1,0 +1,53 @@
+"""A first pass over a table, for what must be known before any row is counted."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import date
+
+import pyarrow as pa
+
+from cloudhabit.particles.statistics.columns import ALTITUDES, needed_columns
+from cloudhabit.particles.tables.reading import ParticleTable
+
+UNCLASSIFIED = "all_particles"
+
+
+@dataclass(frozen=True)
+class Survey:
+    classes: tuple[str, ...]  # in the model's order, those that it never chose included
+    models: tuple[str, ...]
+    days: dict[str, set[date]]  # of each campaign
+    in_utc: bool
+    altitude: str  # the column of altitudes that has more values
+
+
+def survey_table(table: ParticleTable) -> Survey:
+    names = ["habit", "model", "campaign", "time", *ALTITUDES]
+    habits: set[str] = set()
+    models: dict[str, None] = {}
+    days: defaultdict[str, set[date]] = defaultdict(set)
+    altitudes, in_utc = Counter(dict.fromkeys(ALTITUDES, 0)), False
+    for group in table.groups(names):
+        frames = needed_columns(group.to_pandas(), names)
+        habits.update(frames["habit"].dropna().unique())
+        models |= dict.fromkeys(frames["model"].dropna().unique())
+        for campaign, times in frames["time"].dt.floor("D").groupby(frames["campaign"]):
+            days[str(campaign)].update(day.date() for day in times.dropna().unique())
+        altitudes.update(frames[list(ALTITUDES)].count().to_dict())
+        in_utc |= any(pa.types.is_timestamp(each.type) and each.type.tz for each in group.schema)
+    return Survey(
+        _classes(table.columns, habits),
+        tuple(models),
+        dict(days),
+        in_utc,
+        max(ALTITUDES, key=altitudes.__getitem__),
+    )
+
+
+def _classes(columns: list[str], habits: set[str]) -> tuple[str, ...]:
+    if "habit" not in columns:
+        return (UNCLASSIFIED,)
+    # Aircraft variables follow `model`, and one may be named `p_static`.
+    own = columns[: columns.index("model")] if "model" in columns else columns
+    named = [name.removeprefix("p_") for name in own if name.startswith("p_")]
+    return tuple(dict.fromkeys([*named, *sorted(habits)]))

@@ -1,0 +1,1 @@
+"""What `summarise` gives, and its files."""

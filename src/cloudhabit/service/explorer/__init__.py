@@ -1,0 +1,1 @@
+"""The server of the page for exploring and labelling."""

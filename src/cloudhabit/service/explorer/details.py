@@ -1,0 +1,45 @@
+"""One particle in full, and the pictures that the page shows."""
+
+from base64 import b64encode
+from typing import Any
+
+import cv2
+import numpy as np
+
+from cloudhabit.core.tables.formats import described
+from cloudhabit.particles.browsing.pictures import frames_in
+from cloudhabit.particles.columns import EXTRACTED
+from cloudhabit.service.explorer.explorer import Explorer, as_records
+from cloudhabit.service.jobs.drawing import as_png
+
+MEANINGS = {column.name: {"unit": column.unit, "meaning": column.meaning} for column in EXTRACTED}
+
+
+def png_of(levels: np.ndarray) -> bytes:
+    return cv2.imencode(".png", levels)[1].tobytes()
+
+
+def data_uri(levels: np.ndarray) -> str:
+    return f"data:image/png;base64,{b64encode(png_of(levels)).decode()}"
+
+
+def particle_details(explorer: Explorer, particle_id: str) -> dict[str, Any]:
+    rows = explorer.catalogue.rows_of([particle_id])
+    table, levels = explorer.catalogue.take(rows), explorer.pictures(rows).get(particle_id)
+    return {
+        "row": as_records(table)[0],
+        "columns": {
+            field.name: described(field) if field.metadata else MEANINGS.get(field.name, {})
+            for field in table.schema
+        },
+        "outline": [] if levels is None else explorer.sources.probe.outlines([levels])[0].tolist(),
+    }
+
+
+def sheet_of(explorer: Explorer, particle_id: str) -> bytes | None:
+    """As a PNG; None for a frame of a raw file, or if the file is gone."""
+    parts = explorer.sources.parts(explorer.catalogue.locating(explorer.catalogue.rows_of([particle_id])))
+    part, ids = next(parts, (None, set()))
+    return (
+        as_png(part.content)[0] if part and isinstance(part.content, bytes) and frames_in(part, ids) else None
+    )

@@ -1,1 +1,0 @@
-"""The labelling page's server, and what it suggests."""
