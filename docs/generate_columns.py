@@ -23,6 +23,7 @@ def refreshed(page: str) -> str:
     tables = {
         "frame": listing(columns.FRAME),
         "measures": listing(columns.MEASURES),
+        "mass": listing([columns.MASS]),
         "habit": listing([*columns.habit_columns(["<habit>"]), columns.FLAG]).replace(
             "of <habit>", "of each"
         ),

@@ -12,7 +12,7 @@ mkdir "$scratch/my café" && cd "$scratch/my café"
 "$root/.venv/bin/python" -m venv clean
 clean/bin/python -m pip install --quiet --no-compile --constraint "$root/constraints.txt" ./*.whl
 
-export PYTHONPATH="$root/tests/offline" CONNECTIONS_LOG="$scratch/connections"
+export XDG_CACHE_HOME="$scratch/cache" PYTHONPATH="$root/tests/offline" CONNECTIONS_LOG="$scratch/connections"
 clean/bin/python - "$root" <<'PYTHON'
 import sys
 import tomllib
@@ -36,6 +36,14 @@ Image.new("RGB", (400, 300), (70, 120, 200)).save("sky.jpg")
 PYTHON
 clean/bin/cloudhabit classify demo/campaigns -o particles.nc
 clean/bin/cloudhabit report particles.nc -o report.html
+clean/bin/cloudhabit summarise particles.nc --by size -o sizes.nc
+clean/bin/python -c '
+import pathlib
+import cloudhabit.service.explorer.server
+from cloudhabit.service.explorer.opening import explore_table
+search = explore_table(pathlib.Path("particles.nc"), None, None).similarity
+search.thread.join()
+assert search.index, search.failure'
 for answer in genus cover type; do
   clean/bin/cloudhabit sky "$answer" sky.jpg -o "$answer.csv"
 done

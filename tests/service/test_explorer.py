@@ -116,6 +116,8 @@ def test_plates_are_split_from_one_example(client, new_tab, rows, table, saved):
     assert shown(page)[1:5] == nearest.tolist()[:4]
     page.locator(".card input").first.click()
     page.locator(".card").nth(4).click(modifiers=["Shift"])
+    page.click("#like")
+    expect(page.locator("#unlike")).to_contain_text("5 examples")
     page.click("#new-class")
     page.fill("#class-name", "Dendrite")
     page.keyboard.press("Enter")

@@ -26,7 +26,9 @@ def test_the_menu_the_numbers_and_a_saved_figure(browser, demo_data, tmp_path):
     figure = page.locator("figure[data-name$=habit_against_size]:visible")
     figure.locator("summary").click()
     expect(figure.locator("table")).to_be_visible()
-    assert figure.locator(".scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
+    for width in (375, 1280):
+        page.set_viewport_size({"width": width, "height": 900})
+        assert figure.locator(".scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
     with page.expect_download() as png:
         figure.get_by_text("PNG").click()
     saved = Image.open(png.value.path())

@@ -6,6 +6,7 @@ from particle_tables import START, census_of, made_up
 
 import cloudhabit
 from cloudhabit.errors import InputError
+from cloudhabit.particles.statistics.legs import WINDOW_S
 
 TABLE = made_up(
     4,
@@ -116,7 +117,12 @@ def test_legs_are_split_where_the_aircraft_climbs_or_the_frames_pause():
     legs = cloudhabit.legs(flight().to_pandas())
     assert legs["kind"].tolist() == ["level", "climb", "level", "level"]
     starts = (legs["start"] - legs["start"][0]).dt.total_seconds()
-    assert starts.tolist() == pytest.approx([0, 600, 900, 2400], abs=20)
+    # A level leg holds nothing of the climb, and gives up half a window to it at most.
+    assert (0 <= 600 - starts[1] <= WINDOW_S / 2, 0 <= starts[2] - 900 <= WINDOW_S / 2, starts[3]) == (
+        True,
+        True,
+        2400,
+    )
     assert legs["altitude_m"].tolist() == pytest.approx([3000, 3750, 4500, 4500], abs=30)
     assert [f"{time:%T}" for time in (legs["in_cloud"][0][0][1], legs["in_cloud"][0][1][0])] == [
         "23:53:20",

@@ -152,3 +152,16 @@ def test_what_cannot_be_summarised_says_why(tmp_path):
     assert "--output" in refusal("--by=time", "-o", tmp_path / "t.parquet", status=2)
     with pytest.raises(InputError, match="Did you mean 'temperature'"):
         cloudhabit.summarise(SMALL.to_pandas(), "temprature")
+
+
+@pytest.mark.parametrize(
+    "dialect", [{}, {"sep": ";", "decimal": ","}, {"sep": "\t", "encoding": "utf-8-sig", "index": False}]
+)
+def test_a_table_that_was_corrected_and_saved_again_gives_the_same(tmp_path, dialect):
+    rows = SMALL.to_pandas().assign(exposure_frames=[1, None, 2, 2, 2, 2])
+    typed = rows.assign(habit=["Plate", "columns", "column ", "plate", "Sphere", "plate"])
+    typed.to_csv(tmp_path / "t.csv", **dialect)
+    again, first = (cloudhabit.summarise(each, "time", "area") for each in (tmp_path / "t.csv", rows))
+    pd.testing.assert_frame_equal(again, first)
+    notes = cloudhabit.summarise(rows.replace("plate", "plaet"), "time").attrs["notes"]
+    assert "It has no class 'plaet'." in " ".join(notes)

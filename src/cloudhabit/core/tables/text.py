@@ -3,23 +3,24 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
 from cloudhabit.core.files import replacing, write_json
-from cloudhabit.core.tables.columns import NUMBER, TEXT, TIME, Column
+from cloudhabit.core.tables.columns import COUNT, NUMBER, TEXT, TIME, Column
 from cloudhabit.core.tables.formats import Provenance, described
 from cloudhabit.errors import InputError
 
 # A spreadsheet runs a cell that starts so, unless an apostrophe comes first. Text that has apostrophes
 # there already gets one more, so that reading can always take one off.
 FORMULA = r"('*[=+\-@\t\r])"
-BLOCK_BYTES = 2**22
+HEAD_BYTES, BLOCK_BYTES = 2**16, 2**22
 IN_UTC = pa.timestamp("ms", "UTC")
 
 
@@ -87,26 +88,44 @@ def read_groups(
     }
     types = {name: NUMBER for name, kind in recorded.items() if kind == str(NUMBER)}
     types |= {column.name: column.type for column in known} | {"time": TEXT}
-    with path.open("rb") as file, _reader(file, {}, []) as reader:
-        headings = dict(
-            zip(_unguarded(pa.array(reader.schema.names)).to_pylist(), reader.schema, strict=True)
-        )
+    with _reader(path, {}, []) as reader:
+        headings = dict(zip(map(unguarded, reader.schema.names, strict=True), reader.schema, strict=True))
     fields = {name: headings[name] for name in columns or headings}
-    wanted = {field.name: types.get(name, _widened(field.type)) for name, field in fields.items()}
-    with path.open("rb") as file, _reader(file, wanted, list(wanted)) as reader:
+    kinds = {name: types.get(name, _widened(field.type)) for name, field in fields.items()}
+    # Pandas writes whole numbers with a point if any are missing.
+    wanted = {field.name: NUMBER if kinds[name] == COUNT else kinds[name] for name, field in fields.items()}
+    with _reader(path, wanted, list(wanted)) as reader:
         for batch in chain([next(iter(reader), None) or reader.schema.empty_table()], reader):
-            cells = dict(zip(fields, map(_unguarded, batch.columns, strict=True), strict=True))
+            cells = {
+                name: _unguarded(own.cast(kinds[name]))
+                for name, own in zip(fields, batch.columns, strict=True)
+            }
             if "time" in cells:
                 cells["time"] = _times(cells["time"], recorded.get("time") == str(IN_UTC))
             yield pa.table(cells)
 
 
-def _reader(file: IO[bytes], types: dict[str, pa.DataType], columns: list[str]) -> csv.CSVStreamingReader:
-    conversion = csv.ConvertOptions(
-        column_types=types, include_columns=columns, null_values=[""], strings_can_be_null=True
-    )
-    reading = csv.ReadOptions(block_size=BLOCK_BYTES, use_threads=False)
-    return csv.open_csv(file, reading, csv.ParseOptions(newlines_in_values=True), conversion)
+@contextmanager
+def _reader(
+    path: Path, types: dict[str, pa.DataType], columns: list[str]
+) -> Iterator[csv.CSVStreamingReader]:
+    """A spreadsheet may have saved it with semicolons or tabs, and then with decimal commas."""
+    with path.open("rb") as file:
+        header, _, start = file.read(HEAD_BYTES).partition(b"\n")
+        file.seek(0)
+        delimiter = max(",;\t", key=lambda each: header.count(each.encode()))
+        conversion = csv.ConvertOptions(
+            column_types=types,
+            include_columns=columns,
+            null_values=[""],
+            strings_can_be_null=True,
+            decimal_point="," if delimiter != "," and re.search(rb"[;\t]-?\d+,\d+[;\t]", start) else ".",
+        )
+        parsing = csv.ParseOptions(delimiter=delimiter, newlines_in_values=True)
+        with csv.open_csv(
+            file, csv.ReadOptions(use_threads=False, block_size=BLOCK_BYTES), parsing, conversion
+        ) as reader:
+            yield reader
 
 
 def _widened(guessed: pa.DataType) -> pa.DataType:
@@ -116,8 +135,9 @@ def _widened(guessed: pa.DataType) -> pa.DataType:
 
 def _times(cells: pa.Array, recorded_in_utc: bool) -> pa.Array:
     """The cells say whether there is a zone, unless all are empty."""
-    zoned = pc.any(pc.match_substring_regex(cells, r"(Z|[+-]\d\d:\d\d)$")).as_py()
-    return cells.cast(IN_UTC if zoned or (zoned is None and recorded_in_utc) else TIME)
+    zoned = pc.any(pc.match_substring_regex(cells, r"(Z|[+-]\d\d:?\d\d)$")).as_py()
+    kind = IN_UTC if zoned or (zoned is None and recorded_in_utc) else TIME
+    return cells.cast(pa.timestamp("us", kind.tz)).cast(kind, safe=False)  # pandas writes microseconds
 
 
 def _read_sidecar(path: Path) -> dict[str, Any]:

@@ -117,7 +117,8 @@ class Census:
     def origin(self) -> list[str]:
         """The filters and the model, for a figure's notes."""
         filters = [f"Filters: {'; '.join(self.selection.filters)}."] if self.selection.filters else []
-        return filters + ([f"Habits by {self.model_names}."] if self.classified else [])
+        own = "".join(f" It has no class '{name}'." for name in self.survey.own_classes)
+        return filters + ([f"Habits by {self.model_names}.{own}"] if self.classified else [])
 
     @property
     def model_names(self) -> str:

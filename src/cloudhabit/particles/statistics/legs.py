@@ -15,7 +15,7 @@ from cloudhabit.particles.tables.reading import ParticleTable
 CLOUD_GAP_S = 10
 LEG_GAP_S = 300
 WINDOW_S = 60  # over which the rate of climb is taken; a shorter manoeuvre starts no leg
-LEVEL_M_S = 1.5
+LEVEL_M_S = 0.7
 KINDS = {-1: "descent", 0: "level", 1: "climb"}
 STATE = (*ALTITUDES, "air_temperature_c")
 

@@ -13,7 +13,7 @@ from cloudhabit.particles.mass import DEFAULT_LAW, LAWS, MassLaw
 from cloudhabit.particles.statistics.columns import needed_columns
 from cloudhabit.particles.statistics.legs import Leg, find_legs
 from cloudhabit.particles.statistics.periods import parse_time
-from cloudhabit.particles.statistics.survey import Survey
+from cloudhabit.particles.statistics.survey import Survey, respelt
 from cloudhabit.particles.statistics.where import Condition, parse_condition
 from cloudhabit.particles.tables.reading import ParticleTable
 
@@ -66,6 +66,7 @@ def selected_rows(
     condition = condition_of(selection.where, [*table.columns, "mass"], survey.classes, survey.days)
     wanted = {*names, *(condition.columns if condition else ())}
     for group in table.groups(wanted | set(SIZES) if law and "mass" in wanted else wanted):
+        group = respelt(group, survey)
         if law and "mass" in wanted:
             group = with_mass(group, law)
         frames = needed_columns(

@@ -74,9 +74,9 @@ def open_table(table: Table) -> ParticleTable:
         raise InputError(f"{opened.name} was written by a later release; upgrade cloudhabit")
     if "frame width [pixels]" in opened.columns:
         raise InputError(f"{opened.name} has COCPIT's columns. Classify again without `--format cocpit`.")
+    if any(name != name.strip() for name in opened.columns[:3]):
+        raise InputError(f"{opened.name} has spaces around its headings; save it without them")
     if "particle_id" not in opened.columns:
-        if "particle_id" in "".join(opened.columns):
-            raise InputError(f"{opened.name} is not separated by commas. Save it so, with decimal points.")
         raise InputError(
             f"{opened.name} has no column `particle_id`, so it is not a particle table. {REMEDY}"
         )

@@ -22,6 +22,7 @@ from cloudhabit.particles.statistics.census import Census, take_census
 from cloudhabit.particles.statistics.columns import needed_columns
 from cloudhabit.particles.statistics.legs import find_legs
 from cloudhabit.particles.statistics.selection import Selection, with_mass
+from cloudhabit.particles.statistics.survey import respelt
 from cloudhabit.particles.tables.reading import ParticleTable
 
 COUNTED = "counted by the report"  # a column of the cache alone
@@ -125,7 +126,7 @@ def _write(census: Census, path: Path) -> None:
 
 def _groups(census: Census) -> Iterator[pa.Table]:
     names, clock = ["habit", "flag", "cutoff"], pa.timestamp("ms", "UTC" if census.survey.in_utc else None)
-    for group in census.table.groups():
+    for group in (respelt(each, census.survey) for each in census.table.groups()):
         group = group if "mass" in group.column_names else with_mass(group, DEFAULT_LAW)
         if (at := group.schema.get_field_index("time")) >= 0:
             group = group.set_column(at, group.field(at).with_type(clock), group[at].cast(clock, safe=False))

@@ -1,7 +1,7 @@
 // The cards, and moving among and selecting them.
 import { byId, element, spoken } from "../common.js";
 import { fetchPictures, picture } from "./pictures.js";
-import { act, currentCard, state, turnTo } from "./state.js";
+import { act, currentCard, select, selectNone, state, turnTo } from "./state.js";
 import { clockTime, counted, flagsOf, habitOf, number, percent, sizeOf, thousands, whoAndHow } from "./words.js";
 
 const SORTED_BY = {
@@ -24,11 +24,14 @@ const placeOf = (id) => state.page.cards.findIndex((card) => card.particle_id ==
 const isSelected = (id) => state.everything || state.selected.has(id);
 
 export function toggle(id, range = false) {
-  const ids = state.page.cards.map((card) => card.particle_id);
   const wanted = range || !isSelected(id);
-  if (state.everything) Object.assign(state, { everything: false, selected: new Set(ids) });
+  if (state.everything) {
+    selectNone();
+    select(state.page.cards);
+  }
   const ends = [placeOf(id), range && placeOf(anchor) >= 0 ? placeOf(anchor) : placeOf(id)];
-  for (const each of ids.slice(Math.min(...ends), Math.max(...ends) + 1)) state.selected[wanted ? "add" : "delete"](each);
+  if (wanted) select(state.page.cards.slice(Math.min(...ends), Math.max(...ends) + 1));
+  else state.selected.delete(id);
   anchor = id;
 }
 

@@ -61,8 +61,8 @@ export async function undo() {
 
 export async function newClass() {
   const roots = classNames().filter((name) => !state.reply.classes[name]);
-  const chosen = state.page.cards.filter((card) => state.everything || (state.selected.size ? state.selected.has(card.particle_id) : card === currentCard()));
-  const votes = (name) => chosen.filter((card) => card.habit === name).length;
+  const chosen = state.everything ? state.page.cards : state.selected.size ? [...state.selected.values()] : [currentCard()];
+  const votes = (name) => chosen.filter((card) => card?.habit === name).length;
   byId("parent").replaceChildren(...roots.map((name) => new Option(spoken(name), name)), new Option("no class", ""));
   byId("parent").value = roots.toSorted((a, b) => votes(b) - votes(a)).find(votes) ?? "";
   byId("name-class").textContent = `Label ${counted(targetCount(), "frame")}`;

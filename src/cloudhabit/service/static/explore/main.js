@@ -4,7 +4,7 @@ import { closeDetail, openDetail, paintDetail } from "./detail.js";
 import { paintFilters, setUpFilters } from "./filters.js";
 import { across, move, paintGallery, toggle } from "./gallery.js";
 import { CLASS_KEYS, classNames, label, newClass, once, paintLabelling, undo } from "./labelling.js";
-import { act, ask, labeller, onChange, open, post, refresh, say, selectNone, selectedCount, selection, state, turnTo } from "./state.js";
+import { act, ask, labeller, onChange, open, post, refresh, say, select, selectNone, selectedCount, selection, state, turnTo } from "./state.js";
 import { counted, percent, thousands } from "./words.js";
 
 const VIEWS = { all: "Explore", queue: "To label", labelled: "Labelled", disputed: "Disputed", clashes: "Clashes" };
@@ -23,7 +23,7 @@ async function show(view) {
 }
 
 function moreLike() {
-  const like = state.selected.size ? [...state.selected] : [state.current].filter(Boolean);
+  const like = state.selected.size ? [...state.selected.keys()] : [state.current].filter(Boolean);
   return like.length ? ask({ like }) : say("Click a frame first, or select some.");
 }
 
@@ -70,10 +70,10 @@ function paintToolbar() {
   if (query.like.length && !reply.features.ready && !awaiting) awaitFeatures();
 }
 
-const inQueue = () => state.query.view === "queue";
+const isAsking = () => ["queue", "disputed"].includes(state.query.view);
 const KEYS = {
-  " ": () => (inQueue() ? label() : state.current && toggle(state.current)),
-  enter: () => (inQueue() ? label() : openDetail()),
+  " ": () => (isAsking() ? label() : state.current && toggle(state.current)),
+  enter: () => (isAsking() ? label() : openDetail()),
   a: () => label(),
   x: () => state.current && toggle(state.current),
   m: moreLike,
@@ -112,7 +112,7 @@ function setUp() {
     like: moreLike,
     unlike: () => ask({ like: [] }),
     direction: () => ask({ descending: !state.query.descending }),
-    "select-page": () => state.page.cards.forEach((card) => state.selected.add(card.particle_id)),
+    "select-page": () => select(state.page.cards),
     "select-all": () => (state.everything = true),
     "select-none": selectNone,
   };

@@ -12,7 +12,7 @@ export const state = {
   reply: null, // the latest search's counts
   page: { cards: [] },
   current: null, // a card's id
-  selected: new Set(),
+  selected: new Map(), // cards by id, from any page
   everything: false, // all that match are selected, on every page
 };
 const painters = [];
@@ -60,10 +60,10 @@ export async function turnTo(start, query = state.query) {
   scrollTo({ top: Math.min(scrollY, byId("middle").offsetTop) });
 }
 
-// Nothing stays selected that the new query may hide. If the server refuses it, the old one stands.
+// Nothing stays selected that a filter may hide. If the server refuses the query, the old one stands.
 export async function ask(changes) {
   await turnTo(0, { ...state.query, ...changes });
-  selectNone();
+  if (Object.keys(changes).some((name) => name === "view" || name in NO_FILTERS)) selectNone();
   say();
 }
 
@@ -73,12 +73,14 @@ export async function refresh() {
   state.page.cards = (await search(state.query, { shown })).cards;
 }
 
+export const select = (cards) => cards.forEach((card) => state.selected.set(card.particle_id, card));
+
 export function selectNone() {
-  Object.assign(state, { selected: new Set(), everything: false });
+  Object.assign(state, { selected: new Map(), everything: false });
 }
 
 export const selectedCount = () => (state.everything ? state.reply.total : state.selected.size);
-export const selection = () => (state.everything ? { everything: state.query } : { ids: [...state.selected] });
+export const selection = () => (state.everything ? { everything: state.query } : { ids: [...state.selected.keys()] });
 
 export async function open() {
   state.about = await (await call("about")).json();
