@@ -7,7 +7,7 @@ import zipfile
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from programs import run, serving
+from programs import run, serving, wait_for
 
 import cloudhabit
 from cloudhabit.particles.labels.decisions import DECISIONS_FILE, read_decisions
@@ -172,6 +172,16 @@ def test_two_people_get_other_frames_and_a_clash_outlasts_a_restart(client, new_
         for page in (one, two):
             open_view(page, "queue")
         assert len({*shown(one), *shown(two)}) == 96
+        held = shown(one)
+        one.goto("about:blank")
+        wait_for(
+            lambda: (
+                other.post("/search", json={"query": {"view": "queue"}}).json()["cards"][0]["particle_id"]
+                == held[0]
+            ),
+            seconds=20,
+        )
+        one.goto(str(client.base_url))
         for page, key in ((one, "1"), (two, "4")):
             open_view(page, "all")
             page.locator(".card").first.click()

@@ -43,7 +43,6 @@ def _only_picture(pictures: list) -> IO[bytes]:
     width, height = pictures[0].get_px_size()
     if width * height > MAX_PIXELS:
         raise InputError(f"the picture has over {MAX_PIXELS:,} pixels, far more than a sheet")
-    with closing(pictures[0].get_bitmap()) as bitmap:
-        bitmap.to_pil().save(buffer := io.BytesIO(), "BMP")
+    pictures[0].get_bitmap().to_pil().save(buffer := io.BytesIO(), "BMP")
     buffer.seek(0)
     return buffer

@@ -20,7 +20,7 @@ from cloudhabit.core.tables.columns import NUMBER, Column
 from cloudhabit.core.tables.text import iso_times
 from cloudhabit.errors import InputError
 from cloudhabit.particles.columns import TABLE_FORMAT
-from cloudhabit.particles.tables.reading import read_table
+from cloudhabit.particles.tables.reading import open_table, read_table
 from cloudhabit.particles.tables.writing import write_table
 
 SUFFIXES = [".csv", ".parquet", ".nc"]
@@ -200,3 +200,14 @@ def test_importing_the_writer_is_light():
     code = "import sys, cloudhabit.particles.tables.writing; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "xarray", "netCDF4", "matplotlib"} & set(loaded)
+
+
+def test_a_parquet_file_that_pandas_saved_keeps_its_provenance_and_converts(tmp_path):
+    rows = made_up().to_pandas().astype({"habit": "category"}).assign(flag=None)
+    rows.attrs = PROVENANCE
+    rows.set_index("particle_id").to_parquet(tmp_path / "t.parquet")
+    groups = list((table := open_table(tmp_path / "t.parquet")).groups())
+    write_table(groups, groups[0].schema, tmp_path / "t.nc", lambda: table.provenance)
+    again, provenance = read_table(tmp_path / "t.nc")
+    pd.testing.assert_frame_equal(again, made_up().to_pandas(), check_like=True)
+    assert (provenance, groups[0].schema.field("mass").metadata[b"unit"]) == (PROVENANCE, b"kg")

@@ -41,4 +41,6 @@ def read_footer(path: Path) -> tuple[pa.Schema, dict[str, Any]]:
     with path.open("rb") as file:
         parquet = pq.ParquetFile(file)
         footer = parquet.metadata.metadata or {}
-        return parquet.schema_arrow, json.loads(footer.get(PROVENANCE_KEY.encode(), "{}"))
+        # Pandas saves a DataFrame's `attrs`, which hold the provenance, under a key of its own.
+        record = footer.get(PROVENANCE_KEY.encode()) or footer.get(b"PANDAS_ATTRS", "{}")
+        return parquet.schema_arrow, json.loads(record)

@@ -12,12 +12,14 @@ import pandas as pd
 import pyarrow as pa
 
 from cloudhabit.core.tables import text
+from cloudhabit.core.tables.columns import TEXT, schema_of
 from cloudhabit.core.tables.formats import format_of
 from cloudhabit.errors import InputError
 from cloudhabit.particles.aircraft.join import STATE_COLUMNS
 from cloudhabit.particles.columns import EXTRACTED, TABLE_FORMAT, habit_columns
 
 REMEDY = "Name a table that `cloudhabit classify` or `cloudhabit extract` wrote."
+KNOWN = {column.name: column for column in (*EXTRACTED, *habit_columns(()), *STATE_COLUMNS)}
 
 type Table = str | os.PathLike | pd.DataFrame
 
@@ -36,7 +38,10 @@ class ParticleTable:
         """Runs of rows, with those of the `wanted` columns that the table has."""
         chosen = set(self.columns if wanted is None else wanted)
         with _reading(self.name):
-            yield from self.read_groups([name for name in self.columns if name in chosen] or ["particle_id"])
+            for group in self.read_groups(
+                [name for name in self.columns if name in chosen] or ["particle_id"]
+            ):
+                yield group.cast(pa.schema(map(_as_written, group.schema, strict=True)))
 
     def rows(self, wanted: Iterable[str] | None = None) -> pd.DataFrame:
         groups = list(self.groups(wanted))
@@ -83,6 +88,16 @@ def open_table(table: Table) -> ParticleTable:
     return opened
 
 
+def _as_written(field: pa.Field) -> pa.Field:
+    """With its unit and meaning, and as plain text if pandas stored it another way."""
+    known = KNOWN.get(field.name)
+    if pa.types.is_null(field.type):
+        field = field.with_type(known.type if known else TEXT)
+    elif pa.types.is_large_string(field.type) or pa.types.is_dictionary(field.type):
+        field = field.with_type(TEXT)
+    return field.with_metadata(schema_of([known])[0].metadata) if known and not field.metadata else field
+
+
 def _in_memory(rows: pd.DataFrame) -> ParticleTable:
     def read_groups(columns: Sequence[str]) -> Iterator[pa.Table]:
         yield pa.table({name: pa.array(rows[name], from_pandas=True) for name in columns})
@@ -96,7 +111,7 @@ def _on_disk(path: Path) -> ParticleTable:
     if not path.exists():
         raise InputError(f"There is no file {path}. {REMEDY}")
     stored = format_of(path)
-    known: dict[str, Any] = {"known": EXTRACTED + habit_columns(()) + STATE_COLUMNS} if stored is text else {}
+    known: dict[str, Any] = {"known": list(KNOWN.values())} if stored is text else {}
     read_groups: Any = partial(stored.read_groups, path, **known)
     with _reading(str(path)), closing(read_groups()) as groups:
         columns = next(groups, pa.table({})).column_names

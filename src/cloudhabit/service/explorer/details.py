@@ -8,11 +8,8 @@ import numpy as np
 
 from cloudhabit.core.tables.formats import described
 from cloudhabit.particles.browsing.pictures import frames_in
-from cloudhabit.particles.columns import EXTRACTED
 from cloudhabit.service.explorer.explorer import Explorer, as_records
 from cloudhabit.service.jobs.drawing import as_png
-
-MEANINGS = {column.name: {"unit": column.unit, "meaning": column.meaning} for column in EXTRACTED}
 
 
 def png_of(levels: np.ndarray) -> bytes:
@@ -28,10 +25,7 @@ def particle_details(explorer: Explorer, particle_id: str) -> dict[str, Any]:
     table, levels = explorer.catalogue.take(rows), explorer.pictures(rows).get(particle_id)
     return {
         "row": as_records(table)[0],
-        "columns": {
-            field.name: described(field) if field.metadata else MEANINGS.get(field.name, {})
-            for field in table.schema
-        },
+        "columns": {field.name: described(field) for field in table.schema},
         "outline": [] if levels is None else explorer.sources.probe.outlines([levels])[0].tolist(),
     }
 

@@ -54,7 +54,7 @@ class Explorer:
         """A page of cards, and the counts beside every filter."""
         query, labels = asked.query, self.book.now()
         masks = self._masks(query, labels)
-        if query.view == "queue" and asked.shown is None:
+        if query.view == "queue":
             with self.claims.lock:
                 page = self._page(asked, masks, labels)
         else:
@@ -82,7 +82,7 @@ class Explorer:
             rows, last = self.catalogue.rows_of(asked.shown), 0
         cards = self.cards(rows, labels)
         held = [card["particle_id"] for card in cards] if query.view == "queue" else []
-        self.claims.hold(asked.tab, held if asked.shown is None else None)
+        self.claims.hold(asked.tab, held)
         return {
             "cards": cards,
             "total": int(matching.sum()),

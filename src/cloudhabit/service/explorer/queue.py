@@ -48,13 +48,13 @@ class Claims:
     def of_others(self, tab: str) -> list[str]:
         return [name for other, claim in self._read().items() if other != tab for name in claim["ids"]]
 
-    def hold(self, tab: str, ids: Collection[str] | None) -> None:
-        """In place of those that the tab held. None keeps those for longer."""
-        if (ids or tab in self._read()) and tab:
+    def hold(self, tab: str, ids: Collection[str]) -> None:
+        """In place of those that the tab held."""
+        if tab and (ids or tab in self._read()):
             with self.lock:
-                claims = self._read()
-                kept = claims.pop(tab, {"ids": []})["ids"] if ids is None else list(ids)
-                write_json(self.path, claims | {tab: {"ids": kept, "until": time.time() + CLAIM_S}})
+                write_json(
+                    self.path, self._read() | {tab: {"ids": list(ids), "until": time.time() + CLAIM_S}}
+                )
 
     def _read(self) -> dict[str, dict]:
         claims = json.loads(self.path.read_bytes()) if self.path.exists() else {}

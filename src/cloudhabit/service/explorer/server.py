@@ -60,6 +60,10 @@ def explorer_app(explorer: Explorer, labeller: str) -> FastAPI:
             explorer.similarity.thread.join(1)  # enough for features that are cached
         return explorer.search(asked)
 
+    @app.post("/leave", status_code=204)
+    def leave(tab: str) -> None:
+        explorer.claims.hold(tab, [])
+
     @app.get("/features")
     def features() -> dict[str, Any]:
         return explorer.similarity.state

@@ -89,7 +89,7 @@ export function paintGallery(onOpen) {
     figure.querySelector("input").checked = marks.selected;
     figure.querySelector("figcaption").replaceChildren(...caption(card));
   }
-  const wanted = cards.length ? [...figures.values()] : [element("p", {}, EMPTY[state.query.view])];
+  const wanted = cards.length ? [...figures.values()] : [element("p", {}, state.reply.with_others ? "Other tabs are labelling all that are left." : EMPTY[state.query.view])];
   const grid = byId("grid");
   if (wanted.length !== grid.children.length || wanted.some((each, at) => each !== grid.children[at])) grid.replaceChildren(...wanted);
   const others = state.reply.with_others ? ` Others are labelling ${counted(state.reply.with_others, "frame")}.` : "";

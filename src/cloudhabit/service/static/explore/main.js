@@ -135,6 +135,7 @@ function setUp() {
   document.addEventListener("change", ({ target }) => pointed && target.matches("select") && target.blur());
   document.addEventListener("keydown", onKey);
   document.addEventListener("visibilitychange", () => document.hidden || act(refresh)); // others may have labelled
+  addEventListener("pagehide", () => navigator.sendBeacon(`leave?tab=${sessionStorage.tab}`)); // its frames are free again
   setUpFilters();
   for (const painter of [paintToolbar, paintFilters, paintLabelling, () => paintGallery(openDetail), paintDetail]) onChange(painter);
 }
