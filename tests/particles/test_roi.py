@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from roi_writer import background, beam, disc, exposure, file_header, housekeeping
 
+import cloudhabit
 from cloudhabit.errors import InputError
 from cloudhabit.particles.probes.cpi.roi import looks_like_roi, read_roi
 
@@ -196,3 +197,11 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
     tracemalloc.stop()
     assert count == 200
     assert peak < path.stat().st_size / 8
+
+
+def test_rows_lead_back_to_their_frames_deep_in_a_file(tmp_path):
+    blocks = [exposure(later(k), [disc(LIGHT, 30, 20, radius=5 + k % 11)]) for k in range(150)]
+    (tmp_path / "a.roi").write_bytes(file_header() + background(NOON, LIGHT) + b"".join(blocks))
+    frames, rows = read(background(NOON, LIGHT), *blocks), cloudhabit.extract(tmp_path / "a.roi")
+    for place, picture in zip([140, 3], cloudhabit.pictures(rows.iloc[[140, 3]]), strict=True):
+        np.testing.assert_array_equal(picture, frames[place].levels)

@@ -206,3 +206,17 @@ def test_names_that_a_spreadsheet_would_run_are_refused(client, rows, saved):
         asked = {"ids": [rows.index[0]], "habit": "plate", "by": "A"} | wrong
         assert client.post("/labels", json=asked).status_code == 422
     assert saved() == []
+
+
+@pytest.mark.parametrize("column", ["d_max_um", "time", "air_temperature_c", "habit", "flag"])
+def test_cards_are_sorted_either_way_with_empty_cells_last(client, rows, column):
+    for descending in (False, True):
+        cards = client.post(
+            "/search", json={"query": {"sort": column, "descending": descending}, "count": 200}
+        ).json()["cards"]
+        found = rows.loc[[card["particle_id"] for card in cards], column]
+        assert (
+            found.dropna().tolist()
+            == rows[column].sort_values(ascending=not descending).head(200).dropna().tolist()
+        )
+        assert found.isna().is_monotonic_increasing

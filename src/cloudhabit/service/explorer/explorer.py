@@ -1,24 +1,24 @@
-"""Filtering, sorting and paging a catalogue."""
+"""Filtering and paging a catalogue."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from cloudhabit.core.tables.text import iso_times
-from cloudhabit.errors import InputError
 from cloudhabit.particles.browsing.pictures import Sources
 from cloudhabit.particles.statistics.selection import condition_of
 from cloudhabit.service.explorer.catalogue import Catalogue
 from cloudhabit.service.explorer.histograms import Histogram, histograms_of
 from cloudhabit.service.explorer.labelbook import LabelBook, Labels
-from cloudhabit.service.explorer.queue import Claims, most_informative_first
+from cloudhabit.service.explorer.queue import Claims
 from cloudhabit.service.explorer.schemas import Chosen, Query, Search
 from cloudhabit.service.explorer.similarity import Similarity
+from cloudhabit.service.explorer.sorting import Sorter
 
 ON_CARDS = (
     "particle_id",
@@ -50,6 +50,10 @@ class Explorer:
     def histograms(self) -> dict[str, Histogram]:
         return histograms_of(self.catalogue)
 
+    @cached_property
+    def sorter(self) -> Sorter:
+        return Sorter(self.book, self.similarity)
+
     def search(self, asked: Search) -> dict[str, Any]:
         """A page of cards, and the counts beside every filter."""
         query, labels = asked.query, self.book.now()
@@ -72,7 +76,7 @@ class Explorer:
         query, matching = asked.query, self._passing(masks.values())
         claimed = self.claims.of_others(asked.tab) if query.view == "queue" else []
         free = matching & (self.catalogue.places(claimed) < 0) if claimed else matching
-        order = self.order(query)
+        order = self.sorter.order(query)
         places = np.flatnonzero(free[order])
         first = int(places.searchsorted(asked.start))
         first = first if first < len(places) else 0  # round again, to those that were skipped
@@ -96,7 +100,7 @@ class Explorer:
     def chosen_rows(self, chosen: Chosen) -> np.ndarray:
         if not (query := chosen.everything):
             return self.catalogue.rows_of(chosen.ids)
-        order = self.order(query)
+        order = self.sorter.order(query)
         return order[self._passing(self._masks(query, self.book.now()).values())[order]]
 
     def cards(self, rows: np.ndarray, labels: Labels) -> list[dict[str, Any]]:
@@ -176,42 +180,6 @@ class Explorer:
             },
         }
 
-    def order(self, query: Query) -> np.ndarray:
-        """Of all the rows."""
-        if query.like and self.similarity.index:
-            return self._by_likeness(tuple(query.like))
-        if query.view == "queue":
-            return self._by_worth(frozenset(self.book.now().classes))
-        return self._by_column(query.sort, query.descending)
-
-    @lru_cache(4)  # noqa: B019 (there is one explorer, for the life of its server)
-    def _by_likeness(self, ids: tuple[str, ...]) -> np.ndarray:
-        assert self.similarity.index
-        return _rising(-self.similarity.index.similarity(self.catalogue.rows_of(ids).tolist()))
-
-    @lru_cache(1)  # noqa: B019
-    def _by_worth(self, classes: frozenset[str]) -> np.ndarray:
-        return most_informative_first(self.catalogue, self.book.now())
-
-    @lru_cache(8)  # noqa: B019
-    def _by_column(self, name: str, descending: bool) -> np.ndarray:
-        sign, catalogue = -1 if descending else 1, self.catalogue
-        if categories := {"habit": catalogue.habits, "flag": catalogue.flags}.get(name):
-            keys = np.where(categories.where(bool), sign * categories.codes, np.nan)
-            # The largest come first within each.
-            return _rising(
-                keys
-                - np.tanh(np.log1p(catalogue.columns(["d_max_um"]).fillna(0)["d_max_um"].to_numpy()) / 20)
-            )
-        if name not in (*ON_CARDS_IF_SORTED, "d_max_um", "confidence"):
-            raise InputError(f"The page does not sort by '{name}'")
-        own = self.histograms.get(name)
-        return (
-            _rising(sign * own.values)
-            if own
-            else _rising(sign * catalogue.columns([name])[name].to_numpy(float))
-        )
-
 
 def as_records(table: pa.Table) -> list[dict[str, Any]]:
     """Rows as JSON can hold them."""
@@ -233,8 +201,3 @@ def _views(labels: Labels) -> Masks:
 
 def _split(flags: str | None) -> list[str]:
     return flags.split(";") if flags else []
-
-
-def _rising(keys: np.ndarray) -> np.ndarray:
-    """Rows without a value come last. Numpy's quick sort takes no NaN."""
-    return np.argsort(np.where(np.isnan(keys), np.inf, keys))
