@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import uvicorn
-from fastapi import Body, FastAPI, HTTPException, Response
+from fastapi import BackgroundTasks, Body, FastAPI, HTTPException, Response
 from fastapi.responses import FileResponse, JSONResponse
 from starlette.background import BackgroundTask
 
@@ -25,6 +25,7 @@ from cloudhabit.service.explorer.schemas import (
     MAX_CARDS,
     Download,
     Labelling,
+    Query,
     Search,
     Withdrawal,
 )
@@ -55,7 +56,8 @@ def explorer_app(explorer: Explorer, labeller: str) -> FastAPI:
         return facts | own | {"habits": catalogue.facts["classes"], "flags": FLAGS}
 
     @app.post("/search")
-    def search(asked: Search) -> dict[str, Any]:
+    def search(asked: Search, afterwards: BackgroundTasks) -> dict[str, Any]:
+        afterwards.add_task(explorer.sorter.order, Query(view="queue"))  # the slowest, so it is kept ready
         if asked.query.like:
             explorer.similarity.thread.join(1)  # enough for features that are cached
         return explorer.search(asked)
