@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from programs import run
 
 import cloudhabit
 from cloudhabit.core.tables import text
@@ -87,6 +88,16 @@ def test_decisions_of_format_1_keep_their_meaning_when_the_page_adds_to_them(tmp
 def test_a_table_of_format_1_is_summarised_by_mass(suffix):
     rows = cloudhabit.summarise(FIRST / f"particles.{suffix}", "time", "mass")
     assert rows["mass"].sum() == pytest.approx(0.0121 * 181.274172e-6**1.9, abs=0, rel=1e-9)
+
+
+def test_decisions_of_format_2_open_with_their_clash_and_their_new_class(tmp_path):
+    folder = FIRST.with_name("decisions-2")
+    labels = read_labels(folder, [*HABITS, "dendrite"])
+    assert [(each.particle_id, each.habit) for each in labels] == [(IDS[0], "dendrite")]
+    decisions = read_decisions(folder / DECISIONS_FILE)
+    assert (len(decisions), decisions[0].source, decisions[0].method) == (3, "=a.png", "bulk")
+    run("cloudhabit", "init", tmp_path / "w", "--labels", folder / DECISIONS_FILE)
+    assert read_all_params(tmp_path / "w/params.yaml")["habit"].own.labels.subclasses == {"dendrite": "plate"}
 
 
 def test_a_workspaces_parameters_and_splits_open(tmp_path):
