@@ -142,9 +142,8 @@ def montage(
     if label and label not in ("habit", *frame):
         raise InputError(f"The rows have no column '{label}'. {nearest(label, frame)}")
     labels = [_written(cell) for cell in frame[label]] if label in frame else []
-    sizes = frame.reindex(columns=["pixel_size_um"]).to_numpy(float)[:, 0]
     found = Sources.of(table).pictures(frame)
-    figure = draw_montage(found, sizes, min(columns, len(frame)), title, (), labels, same_scale)
+    figure = draw_montage(found, frame, min(columns, len(frame)), title, (), labels, same_scale)
     if output:
         save_figure(figure, Path(output))
     return figure

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cloudhabit.core.parallel import ordered_map
 from cloudhabit.errors import InputError, require
@@ -14,10 +13,6 @@ from cloudhabit.particles.aircraft.join import TOLERANCE_S, read_state
 from cloudhabit.particles.rows import MAX_PIXEL_SIZE_UM, RowSettings
 from cloudhabit.particles.runs.batch import Mapper
 from cloudhabit.particles.runs.run import ParticleRun
-
-if TYPE_CHECKING:
-    pass
-
 
 Paths = str | os.PathLike | Iterable[str | os.PathLike]
 

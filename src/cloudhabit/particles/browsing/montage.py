@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from cloudhabit.core.figures import INK, WIDTH_IN, Drawing, canvas, drawable
@@ -16,7 +17,7 @@ BARS_UM = [factor * 10**power for power in range(6) for factor in (1, 2, 5)]
 
 def draw_montage(
     pictures: Sequence[np.ndarray],
-    pixel_sizes_um: np.ndarray,
+    frames: pd.DataFrame,
     columns: int,
     heading: str = "",
     notes: Sequence[str] = (),
@@ -24,6 +25,7 @@ def draw_montage(
     same_scale: bool = False,
 ) -> Drawing:
     """Each row has a scale bar. Unless all have the `same_scale`, its longest picture fills a cell."""
+    pixel_sizes_um = frames.reindex(columns=["pixel_size_um"]).to_numpy(float)[:, 0]
     sides_um = pixel_sizes_um * [max(picture.shape) for picture in pictures]
     rows = [slice(start, start + columns) for start in range(0, len(pictures), columns)]
     row_px = CELL_PX + LINE_PX * (2 if labels else 1)

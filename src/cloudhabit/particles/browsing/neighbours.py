@@ -20,13 +20,12 @@ from cloudhabit.core.parallel import ordered_map
 from cloudhabit.errors import InputError
 from cloudhabit.models.features import FeatureModel
 from cloudhabit.models.runtime import Model
-from cloudhabit.particles.browsing.pictures import MOVED, Sources, frames_in
+from cloudhabit.particles.browsing.pictures import MOVED, Sources, frames_in, png_of
 from cloudhabit.particles.sources import Part
 
 COMPONENTS = 64
-WHITENING = (
-    0.25  # of the variances; it lifts what tells one habit's particles apart over what tells habits apart
-)
+# Of the variances. It lifts what tells one habit's particles apart over what tells habits apart.
+WHITENING = 0.25
 FITTED_ROWS = 20_000
 JOB_PARTS = 16
 
@@ -93,7 +92,7 @@ def _features_of(network: FeatureModel, job: Job) -> tuple[list[str], np.ndarray
     kept: dict[str, bytes] = {}
     for part, ids, keep in job:
         frames |= (own := frames_in(part, ids))
-        kept |= {name: cv2.imencode(".png", levels)[1].tobytes() for name, levels in own.items() if keep}
+        kept |= {name: png_of(levels) for name, levels in own.items() if keep}
     return list(frames), _unit(network.features(list(frames.values()))), kept
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+import cv2
 import numpy as np
 import pandas as pd
 
@@ -109,3 +110,7 @@ def frames_in(part: Part, ids: set[str]) -> dict[str, np.ndarray]:
     if len(frames) == 1 and (stem := PurePosixPath(part.source).stem) in ids:
         return {stem: frames[0].levels}
     return {frame.particle_id: frame.levels for frame in frames if frame.particle_id in ids}
+
+
+def png_of(levels: np.ndarray) -> bytes:
+    return cv2.imencode(".png", levels)[1].tobytes()

@@ -52,6 +52,6 @@ def choose(frames: pd.DataFrame, shallow: pd.Series, most: int) -> pd.DataFrame:
 def _chart(habit: str, rows: pd.DataFrame, pictures: list[np.ndarray], view: View, census: Census) -> Chart:
     notes = [*([] if rows["kept"].all() else ["Left out of the statistics."]), *census.origin]
     heading = f"{view.scope(sorted(rows['campaign'].unique()))}: examples of {spoken(habit)}"
-    figure = draw_montage(pictures, rows["pixel_size_um"].to_numpy(), COLUMNS, heading, notes)
+    figure = draw_montage(pictures, rows, COLUMNS, heading, notes)
     numbers = rows[["particle_id", "d_max_um", "confidence", "source"]].dropna(axis="columns", how="all")
     return Chart(f"gallery_{habit}", spoken(habit).capitalize(), notes, figure, numbers)

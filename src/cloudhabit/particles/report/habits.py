@@ -44,6 +44,8 @@ def _shares(tally: Tally, layout: Layout, census: Census, scope: str) -> Chart:
     totals, classes = tally.counts.sum(axis=0), census.counted if census.classified else []
     subject = f"shares by {tally.weight.name}" if classes else "counts"
     about = f"Lines are 95 % intervals, and pale bars rest on fewer than {FEW} particles." if classes else ""
+    if classes and census.confusion.counts is None:
+        about += " The intervals leave out the model's mistakes."
     notes = _notes(about, tally, layout, census)
     heading = f"{scope}: {subject} of {census.so_many(totals.sum())}"
     figure, rows = _rows([*map(spoken, classes), "count"], tally, layout, heading, notes)
@@ -85,11 +87,9 @@ def _notes(about: str, tally: Tally, layout: Layout, census: Census) -> list[str
     """A figure is pasted without its page, so it says all this itself."""
     breaks = " Dashed lines mark skipped time without particles." if layout.breaks else ""
     unseen = f" Not shown: {tally.unseen_listed}." if tally.unseen else ""
-    untested = census.classified and census.confusion.counts is None and "intervals" in about
-    narrow = " The intervals leave out the model's mistakes." if untested else ""
     mass = f" Mass by {census.mass_law}." if tally.weight is MASS else ""
     return [
-        f"{about}{narrow}{breaks}{unseen}".strip(),
+        f"{about}{breaks}{unseen}".strip(),
         f"Left out: {census.rule}. Not adjusted for sample volume.{mass}",
         *census.origin,
     ]

@@ -18,7 +18,7 @@ from cloudhabit.particles.report.track import track_chart
 from cloudhabit.particles.report.views import View, views_of
 from cloudhabit.particles.statistics.census import Census, take_census
 from cloudhabit.particles.statistics.columns import ALTITUDES, TEXTS
-from cloudhabit.particles.statistics.legs import CLOUD_GAP_S, find_legs
+from cloudhabit.particles.statistics.legs import CLOUD_GAP_S
 from cloudhabit.particles.statistics.selection import Selection
 from cloudhabit.particles.statistics.tally import COUNT, Weight
 from cloudhabit.particles.tables.reading import open_table
@@ -41,7 +41,7 @@ def write_report(
 ) -> None:
     """With `figures`, every figure is also saved in that folder as PNG and SVG."""
     census = take_census(open_table(table), selection)
-    frames, legs = census.frames(COLUMNS), find_legs(census.table)
+    frames, legs = census.frames(COLUMNS), census.legs
     views, remark = views_of(frames, legs, selection.leg)
     examples, lost = galleries(views, census)
     write_page(

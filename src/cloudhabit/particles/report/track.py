@@ -27,7 +27,7 @@ def track_chart(view: View, census: Census) -> Chart | None:
     points = placed.drop_duplicates(["longitude_deg", "latitude_deg"]).sort_values("time", kind="stable")
     points = points.iloc[:: -(-len(points) // MAX_POINTS)]
     east, north = unwrapped(points["longitude_deg"].to_numpy()), points["latitude_deg"].to_numpy()
-    notes = [ABOUT, *(each for each in census.origin if each.startswith("Filters"))]
+    notes = [ABOUT, *census.selection.notes]
     heading = (
         f"{view.scope(sorted(points['campaign'].unique()))}: {len(points):,} of the aircraft's positions"
     )

@@ -14,6 +14,7 @@ from cloudhabit.particles.mass import WATER_KG_M3, sphere_kg
 from cloudhabit.particles.probes.known import probe_of
 from cloudhabit.particles.probes.probe import Probe
 from cloudhabit.particles.statistics.confusion import Confusion, confusion_among
+from cloudhabit.particles.statistics.legs import Leg, find_legs
 from cloudhabit.particles.statistics.selection import Selection, selected_rows
 from cloudhabit.particles.statistics.survey import UNCLASSIFIED, Survey, survey_table
 from cloudhabit.particles.tables.reading import ParticleTable
@@ -36,7 +37,7 @@ class Census:
     def groups(self, names: Iterable[str]) -> Iterator[pd.DataFrame]:
         """Runs of the selected frames, `marked`."""
         wanted, empty = [*names, "habit", "flag", "cutoff", "d_max_um"], True
-        for frames in selected_rows(self.table, self.survey, self.selection, wanted):
+        for frames in selected_rows(self.table, self.survey, self.selection, wanted, lambda: self.legs):
             empty &= frames.empty
             yield self.marked(frames)
         if empty:
@@ -68,6 +69,10 @@ class Census:
             **{spoken(flag).capitalize(): has_flag(frames["flag"], [flag]) for flag in self.artefacts},
         }
         return pd.Categorical.from_codes(np.select(list(cuts.values()), range(len(cuts)), -1), list(cuts))
+
+    @cached_property
+    def legs(self) -> list[Leg]:
+        return find_legs(self.table)
 
     @cached_property
     def confusion(self) -> Confusion:
@@ -116,9 +121,8 @@ class Census:
     @property
     def origin(self) -> list[str]:
         """The filters and the model, for a figure's notes."""
-        filters = [f"Filters: {'; '.join(self.selection.filters)}."] if self.selection.filters else []
         own = "".join(f" It has no class '{name}'." for name in self.survey.own_classes)
-        return filters + ([f"Habits by {self.model_names}.{own}"] if self.classified else [])
+        return self.selection.notes + ([f"Habits by {self.model_names}.{own}"] if self.classified else [])
 
     @property
     def model_names(self) -> str:

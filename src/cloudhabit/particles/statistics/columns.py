@@ -1,9 +1,10 @@
 """The columns that statistics need, in the same types whatever the table lacks or was saved by."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from cloudhabit.errors import InputError
 
@@ -12,8 +13,9 @@ TEXTS = ("particle_id", "source", "campaign", "habit", "flag", "time_source", "m
 ALTITUDES = ("pressure_altitude_m", "gps_altitude_m")
 
 
-def needed_columns(rows: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
-    """A column that `rows` lack comes out empty, so that no figure has to ask. Times lose their zone."""
+def needed_columns(table: pa.Table, names: Collection[str]) -> pd.DataFrame:
+    """A column that the table lacks comes out empty, so that no figure has to ask. Times lose their zone."""
+    rows = table.select([name for name in table.column_names if name in names]).to_pandas()
     return pd.DataFrame({name: _column(rows, name) for name in names}, rows.index)
 
 

@@ -57,7 +57,7 @@ def _by_second(table: ParticleTable) -> pd.DataFrame:
     no_cloud = ["no_particle", "repeated", probe_of(table.provenance).foreign_flag]
     names, parts = ["campaign", "time", "flag", *STATE], []
     for group in table.groups(names):
-        frames = needed_columns(group.to_pandas(), names)
+        frames = needed_columns(group, names)
         frames = frames[frames["time"].notna() & ~has_flag(frames["flag"], no_cloud)]
         seconds = frames.groupby(["campaign", frames["time"].astype("int64") // 1000])
         parts.append(seconds[list(STATE)].mean().astype("float32").assign(frames=seconds.size()))

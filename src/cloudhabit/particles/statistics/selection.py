@@ -1,6 +1,6 @@
 """The filters that `summarise` and `report` share."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,7 +11,7 @@ from cloudhabit.errors import InputError, nearest
 from cloudhabit.particles.columns import FLAGS, MAX_CUTOFF
 from cloudhabit.particles.mass import DEFAULT_LAW, LAWS, MassLaw
 from cloudhabit.particles.statistics.columns import needed_columns
-from cloudhabit.particles.statistics.legs import Leg, find_legs
+from cloudhabit.particles.statistics.legs import Leg
 from cloudhabit.particles.statistics.periods import parse_time
 from cloudhabit.particles.statistics.survey import Survey, respelt
 from cloudhabit.particles.statistics.where import Condition, parse_condition
@@ -46,6 +46,10 @@ class Selection:
         }
         return [f"{name} {value}" for name, value in named.items() if value]
 
+    @property
+    def notes(self) -> list[str]:
+        return [f"Filters: {'; '.join(self.filters)}."] if self.filters else []
+
     def law_for(self, table: ParticleTable) -> MassLaw | None:
         """None if the table's own masses are used."""
         if self.mass_law and self.mass_law not in LAWS:
@@ -54,13 +58,17 @@ class Selection:
 
 
 def selected_rows(
-    table: ParticleTable, survey: Survey, selection: Selection, names: Iterable[str]
+    table: ParticleTable,
+    survey: Survey,
+    selection: Selection,
+    names: Iterable[str],
+    legs: Callable[[], list[Leg]],
 ) -> Iterator[pd.DataFrame]:
     """Runs of the rows that pass the filters, with these columns and those that the filters need."""
     names, law = list(dict.fromkeys([*names, "campaign", "time"])), selection.law_for(table)
     campaign, leg = _campaign(selection.campaign, survey), None
     if selection.leg is not None:
-        leg = _leg(selection.leg, campaign, find_legs(table))
+        leg = _leg(selection.leg, campaign, legs())
         campaign = leg.campaign
     starts, ends = _period(selection, survey, campaign, leg)
     condition = condition_of(selection.where, [*table.columns, "mass"], survey.classes, survey.days)
@@ -69,9 +77,7 @@ def selected_rows(
         group = respelt(group, survey)
         if law and "mass" in wanted:
             group = with_mass(group, law)
-        frames = needed_columns(
-            (group.filter(condition.holds(group)) if condition else group).to_pandas(), names
-        )
+        frames = needed_columns(group.filter(condition.holds(group)) if condition else group, names)
         if campaign is not None:
             frames = frames[frames["campaign"] == campaign]
         if starts:
@@ -87,9 +93,7 @@ def condition_of(
 
 
 def with_mass(group: pa.Table, law: MassLaw) -> pa.Table:
-    sizes = needed_columns(
-        group.select([name for name in SIZES if name in group.column_names]).to_pandas(), SIZES
-    )
+    sizes = needed_columns(group, SIZES)
     masses = pa.array(law.mass_kg(*sizes.to_numpy().T), from_pandas=True)
     return group.select([name for name in group.column_names if name != "mass"]).append_column("mass", masses)
 

@@ -31,7 +31,7 @@ def survey_table(table: ParticleTable) -> Survey:
     days: defaultdict[str, set[date]] = defaultdict(set)
     altitudes, in_utc = Counter(dict.fromkeys(ALTITUDES, 0)), False
     for group in table.groups(names):
-        frames = needed_columns(group.to_pandas(), names)
+        frames = needed_columns(group, names)
         habits.update(frames["habit"].dropna().unique())
         models |= dict.fromkeys(frames["model"].dropna().unique())
         for campaign, times in frames["time"].dt.floor("D").groupby(frames["campaign"]):

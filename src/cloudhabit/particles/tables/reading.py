@@ -43,8 +43,8 @@ class ParticleTable:
             ):
                 yield group.cast(pa.schema(map(_as_written, group.schema, strict=True)))
 
-    def rows(self, wanted: Iterable[str] | None = None) -> pd.DataFrame:
-        groups = list(self.groups(wanted))
+    def rows(self) -> pd.DataFrame:
+        groups = list(self.groups())
         # In a CSV file, only a run that has a time shows whether there is a zone.
         zoned = (
             each

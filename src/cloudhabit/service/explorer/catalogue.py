@@ -20,7 +20,6 @@ from cloudhabit.particles.browsing.pictures import LOCATING
 from cloudhabit.particles.mass import DEFAULT_LAW
 from cloudhabit.particles.statistics.census import Census, take_census
 from cloudhabit.particles.statistics.columns import needed_columns
-from cloudhabit.particles.statistics.legs import find_legs
 from cloudhabit.particles.statistics.selection import Selection, with_mass
 from cloudhabit.particles.statistics.survey import respelt
 from cloudhabit.particles.tables.reading import ParticleTable
@@ -52,9 +51,8 @@ class Catalogue:
     def __len__(self) -> int:
         return len(self.table)
 
-    def columns(self, names: Iterable[str]) -> pd.DataFrame:
-        held = [name for name in names if name in self.table.column_names]
-        return needed_columns(self.table.select(held).to_pandas(), names)
+    def columns(self, names: Sequence[str]) -> pd.DataFrame:
+        return needed_columns(self.table, names)
 
     @cached_property
     def habits(self) -> Categories:
@@ -130,9 +128,7 @@ def _groups(census: Census) -> Iterator[pa.Table]:
         group = group if "mass" in group.column_names else with_mass(group, DEFAULT_LAW)
         if (at := group.schema.get_field_index("time")) >= 0:
             group = group.set_column(at, group.field(at).with_type(clock), group[at].cast(clock, safe=False))
-        frames = needed_columns(
-            group.select([name for name in names if name in group.column_names]).to_pandas(), names
-        )
+        frames = needed_columns(group, names)
         yield group.append_column(COUNTED, pa.array(census.marked(frames)["kept"]))
 
 
@@ -140,7 +136,7 @@ def _facts(census: Census) -> dict[str, Any]:
     legs = [
         {"campaign": leg.campaign, "number": leg.number, "kind": leg.kind}
         | {"start": leg.start.timestamp(), "end": leg.end.timestamp()}
-        for leg in find_legs(census.table)
+        for leg in census.legs
     ]
     return {
         "classes": census.classes if census.classified else [],

@@ -1,23 +1,11 @@
-"""One particle in full, and the pictures that the page shows."""
+"""One particle in full, and its sheet."""
 
-from base64 import b64encode
 from typing import Any
-
-import cv2
-import numpy as np
 
 from cloudhabit.core.tables.formats import described
 from cloudhabit.particles.browsing.pictures import frames_in
 from cloudhabit.service.explorer.explorer import Explorer, as_records
 from cloudhabit.service.jobs.drawing import as_png
-
-
-def png_of(levels: np.ndarray) -> bytes:
-    return cv2.imencode(".png", levels)[1].tobytes()
-
-
-def data_uri(levels: np.ndarray) -> str:
-    return f"data:image/png;base64,{b64encode(png_of(levels)).decode()}"
 
 
 def particle_details(explorer: Explorer, particle_id: str) -> dict[str, Any]:

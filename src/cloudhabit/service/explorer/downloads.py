@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from cloudhabit.api.browsing import MAX_IN_MONTAGE
 from cloudhabit.core.tables.columns import TEXT
 from cloudhabit.core.tables.formats import GROUP_ROWS
 from cloudhabit.errors import InputError
-from cloudhabit.particles.browsing.pictures import MOVED
+from cloudhabit.particles.browsing.pictures import MOVED, png_of
 from cloudhabit.particles.tables.writing import write_table
-from cloudhabit.service.explorer.details import png_of
 from cloudhabit.service.explorer.explorer import Explorer
 from cloudhabit.service.explorer.schemas import MAX_AT_ONCE
 
-MAX_IN_MONTAGE, MONTAGE_COLUMNS = 400, 8
+MONTAGE_COLUMNS = 8
 RUN_PICTURES = 1000
 
 
@@ -61,9 +61,8 @@ def _write_montage(explorer: Explorer, rows: np.ndarray, path: Path) -> None:
     from cloudhabit.particles.browsing.montage import draw_montage
 
     frames, found = explorer.catalogue.take(rows).to_pandas(), _pictures(explorer, rows)
-    sizes = frames.reindex(columns=["pixel_size_um"]).to_numpy(float)[:, 0]
     pictures = [found[name] for name in frames["particle_id"]]
-    save_figure(draw_montage(pictures, sizes, min(MONTAGE_COLUMNS, len(rows)), same_scale=True), path)
+    save_figure(draw_montage(pictures, frames, min(MONTAGE_COLUMNS, len(rows)), same_scale=True), path)
 
 
 def _pictures(explorer: Explorer, rows: np.ndarray) -> dict[str, np.ndarray]:

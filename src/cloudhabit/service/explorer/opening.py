@@ -11,6 +11,7 @@ from filelock import FileLock
 from cloudhabit.api.browsing import model_for
 from cloudhabit.core.cache import cached_path, fingerprint
 from cloudhabit.core.files import files_under, write_json
+from cloudhabit.core.tables.text import sidecar_of
 from cloudhabit.errors import InputError
 from cloudhabit.ml.data.splits import read_ledger
 from cloudhabit.ml.paths import BUILD, LEDGER
@@ -38,11 +39,7 @@ HELD_OUT = ("gate", "test")  # mending their labels at the model's word would fl
 def explore_table(path: Path, labels: Path | None, reference: str | None) -> Explorer:
     table = open_table(path)
     sources, model = Sources.of(table), model_for(table, reference)
-    files = (
-        [*files_under(path)]
-        if path.is_dir()
-        else [path, *filter(Path.exists, [path.with_name(f"{path.name}.json")])]
-    )
+    files = [*files_under(path)] if path.is_dir() else [path, *filter(Path.exists, [sidecar_of(path)])]
     catalogue = open_catalogue(fingerprint(*files), lambda: table)
     if _in_workspace() and (labels or LABELS).resolve() == LABELS.resolve():
         settings = read_params(HABIT.key).own.labels

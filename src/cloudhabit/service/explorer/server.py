@@ -13,10 +13,12 @@ from fastapi import BackgroundTasks, Body, FastAPI, HTTPException, Response
 from fastapi.responses import FileResponse, JSONResponse
 from starlette.background import BackgroundTask
 
+from cloudhabit.core.pages.page import data_uri
 from cloudhabit.core.terminal import say
 from cloudhabit.errors import InputError
+from cloudhabit.particles.browsing.pictures import png_of
 from cloudhabit.particles.columns import FLAGS
-from cloudhabit.service.explorer.details import data_uri, particle_details, sheet_of
+from cloudhabit.service.explorer.details import particle_details, sheet_of
 from cloudhabit.service.explorer.downloads import write_selection
 from cloudhabit.service.explorer.explorer import Explorer
 from cloudhabit.service.explorer.labelbook import check_name
@@ -72,7 +74,10 @@ def explorer_app(explorer: Explorer, labeller: str) -> FastAPI:
 
     @app.post("/pictures")
     def pictures(ids: Annotated[list[str], Body(max_length=MAX_CARDS)]) -> dict[str, str]:
-        return {name: data_uri(levels) for name, levels in explorer.pictures(catalogue.rows_of(ids)).items()}
+        return {
+            name: data_uri(png_of(levels), "png")
+            for name, levels in explorer.pictures(catalogue.rows_of(ids)).items()
+        }
 
     @app.get("/particle")
     def particle(id: str) -> dict[str, Any]:

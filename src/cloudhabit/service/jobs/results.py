@@ -9,11 +9,10 @@ import pyarrow.parquet as pq
 
 from cloudhabit.core.tables import parquet
 from cloudhabit.core.tables.formats import described
-from cloudhabit.particles.columns import ARTEFACT_FLAGS, has_flag
-from cloudhabit.particles.probes.known import probe_of
+from cloudhabit.particles.statistics.census import take_census, whole
+from cloudhabit.particles.statistics.selection import Selection
+from cloudhabit.particles.tables.reading import open_table
 from cloudhabit.service.schemas import JobSummary, SheetEntry
-
-NOT_COUNTED = ("no_particle", "cut_off", *ARTEFACT_FLAGS)
 
 
 def read_rows(path: Path, first: int, count: int) -> pa.Table:
@@ -25,21 +24,17 @@ def read_rows(path: Path, first: int, count: int) -> pa.Table:
 
 
 def summarise_job(path: Path, sheets: list[SheetEntry]) -> JobSummary:
-    schema, provenance = parquet.read_footer(path)
-    probe, parents = probe_of(provenance), provenance["model"].get("parents", {})
-    classes = [name.removeprefix("p_") for name in schema.names if name.startswith("p_")]
-    habits, ice, sizes = Counter(dict.fromkeys(classes, 0)), Counter[str](), []
-    for table in parquet.read_groups(path, ["habit", "flag", "d_max_um", "cutoff"]):
-        rows = table.to_pandas()
-        is_ice = rows["habit"].isin([name for name in classes if probe.is_ice(name, parents)])
-        counted = rows[is_ice & ~has_flag(rows["flag"], NOT_COUNTED)]
-        habits.update(rows["habit"].dropna())
+    census = take_census(open_table(path), Selection())
+    habits, ice, sizes = Counter(dict.fromkeys(census.classes, 0)), Counter[str](), []
+    for frames in census.groups([]):
+        counted = frames[frames["kept"]]
+        habits.update(frames["habit"].dropna())
         ice.update(counted["habit"])
-        sizes += counted["d_max_um"][counted["cutoff"] == 0].dropna().tolist()
+        sizes += whole(counted)["d_max_um"].dropna().tolist()
     return JobSummary(
         habits=habits,
         ice=dict(ice.most_common()),
         median_d_max_um=float(np.median(sizes)) if sizes else None,
-        columns={field.name: described(field) for field in schema},
+        columns={field.name: described(field) for field in parquet.read_footer(path)[0]},
         sheets=sheets,
     )

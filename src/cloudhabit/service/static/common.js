@@ -3,6 +3,8 @@ const COLOURS = ["#332288", "#CC6677", "#882255", "#117733", "#999933", "#DDCC77
 
 export const colourOf = (classes, name) => COLOURS[classes.indexOf(name) % COLOURS.length] ?? "#bbbbbb";
 export const spoken = (name) => name.replaceAll("_", " ");
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const percent = (share) => `${Math.round(100 * share)}\u00a0%`;
 export const byId = (id) => document.getElementById(id);
 
 // Children that are strings become text, never markup.

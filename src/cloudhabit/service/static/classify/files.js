@@ -1,6 +1,6 @@
 // From what was dropped or chosen to uploads. A listed file is { file, folder, path }, with its path in that folder.
+import { counted } from "../common.js";
 import { tarOf } from "./tar.js";
-import { counted } from "./words.js";
 
 const MAX_UPLOADS = 500; // the server takes 1,000 files in a request
 const CLUTTER = /(^|\/)(\.|(thumbs\.db|desktop\.ini|__macosx)(\/|$))/i;

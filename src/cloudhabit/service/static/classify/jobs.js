@@ -1,9 +1,10 @@
 // Taking the chosen files through a job, and through another whenever the offset or the aircraft files change.
+import { counted, percent } from "../common.js";
 import { readFlight, showFlightOf } from "./flight.js";
 import { dimResult, hideResult, revealResult, showResult } from "./result.js";
 import { deleteJob, getJson, pause, serviceFacts, upload } from "./server.js";
 import { clearMessages, hideWorking, showFailure, showNotices, showWorking } from "./status.js";
-import { counted, number, percent } from "./words.js";
+import { number } from "./words.js";
 
 const FIRST_POLL_MS = 150;
 const LAST_POLL_MS = 1000;

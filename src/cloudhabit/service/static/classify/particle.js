@@ -1,7 +1,7 @@
 // One frame: its habit and size in plain words, and then all that is known of it.
-import { byId, element, spoken, tableRow } from "../common.js";
+import { byId, element, percent, spoken, tableRow } from "../common.js";
 import { getJson } from "./server.js";
-import { micrometres, number, percent, withUnit } from "./words.js";
+import { micrometres, number, withUnit } from "./words.js";
 
 const NOT_MEASURES = /^(p_.*|habit|confidence|model|source|page|time|flag)$/;
 const CANVAS_PX = 400;

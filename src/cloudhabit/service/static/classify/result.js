@@ -1,9 +1,9 @@
 // A finished job as a whole: its habits and sizes, and its table.
-import { byId, colourOf, element, spoken } from "../common.js";
+import { byId, colourOf, counted, element, percent, spoken } from "../common.js";
 import { getFile, getJson, serviceFacts } from "./server.js";
 import { forgetSheets, showSheets } from "./sheets.js";
 import { showFailure } from "./status.js";
-import { counted, micrometres, number, percent } from "./words.js";
+import { micrometres, number } from "./words.js";
 
 let shown; // the job, its summary, its classes, the service's facts, and the signal that ends their calls
 

@@ -1,9 +1,9 @@
 // The list of a result's sheets, and the chosen one with its frames outlined.
-import { byId, colourOf, element } from "../common.js";
+import { byId, colourOf, counted, element } from "../common.js";
 import { habitOf, showParticle } from "./particle.js";
 import { getJson } from "./server.js";
 import { showFailure } from "./status.js";
-import { counted, number } from "./words.js";
+import { number } from "./words.js";
 
 const LISTED = 200; // at a time, for a campaign may have 100,000
 const MIN_CAPTION_PX = 50;

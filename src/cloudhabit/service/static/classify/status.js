@@ -1,6 +1,5 @@
 // What the page is doing, and what went wrong.
-import { byId, element, warn } from "../common.js";
-import { counted } from "./words.js";
+import { byId, counted, element, warn } from "../common.js";
 
 // Without a share, the bar moves to and fro.
 export function showWorking(text, share) {

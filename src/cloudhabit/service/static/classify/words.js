@@ -2,8 +2,6 @@
 const SYMBOLS = { um: "µm", um2: "µm²", "um-1": "µm⁻¹", degC: "°C", "m s-1": "m/s", degrees_north: "°N", degrees_east: "°E", 1: "" };
 
 export const number = (value, decimals = 0) => value.toLocaleString("en", { maximumFractionDigits: decimals }).replace("-", "−");
-export const counted = (count, thing) => `${number(count)} ${thing}${count === 1 ? "" : "s"}`;
-export const percent = (share) => `${Math.round(100 * share)}\u00a0%`;
 export const micrometres = (size) => `${number(size)}\u00a0µm`;
 
 export function withUnit(value, unit = "") {

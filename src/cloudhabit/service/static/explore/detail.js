@@ -1,9 +1,9 @@
 // One particle: its outline, labels, probabilities, measures and place on its sheet.
-import { byId, call, element, spoken, tableRow, warn } from "../common.js";
+import { byId, call, element, percent, spoken, tableRow, warn } from "../common.js";
 import { withdraw } from "./labelling.js";
 import { picture } from "./pictures.js";
 import { act, ask, currentCard, labeller, state } from "./state.js";
-import { clockTime, flagsOf, habitOf, number, percent, sizeOf, whoAndHow } from "./words.js";
+import { clockTime, flagsOf, habitOf, number, sizeOf, whoAndHow } from "./words.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const UNITS = { um: "µm", um2: "µm²", "um-1": "/µm", degC: "°C", "m s-1": "m/s", degrees_north: "°N", degrees_east: "°E", 1: "" };

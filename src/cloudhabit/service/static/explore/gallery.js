@@ -1,8 +1,8 @@
 // The cards, and moving among and selecting them.
-import { byId, element, spoken } from "../common.js";
+import { byId, counted, element, percent, spoken } from "../common.js";
 import { fetchPictures, picture } from "./pictures.js";
 import { act, currentCard, select, selectNone, state, turnTo } from "./state.js";
-import { clockTime, counted, flagsOf, habitOf, number, percent, sizeOf, thousands, whoAndHow } from "./words.js";
+import { clockTime, flagsOf, habitOf, number, sizeOf, thousands, whoAndHow } from "./words.js";
 
 const SORTED_BY = {
   time: (card) => card.time && clockTime(card.time),

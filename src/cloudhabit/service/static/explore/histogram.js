@@ -1,7 +1,7 @@
 // A histogram that filters: drag across its bars, or type the ends of the range.
-import { element } from "../common.js";
+import { counted, element } from "../common.js";
 import { act, ask, state } from "./state.js";
-import { clockTime, counted, isoTime, number } from "./words.js";
+import { clockTime, isoTime, number } from "./words.js";
 
 const TITLES = { d_max_um: "Size, µm", confidence: "Confidence", air_temperature_c: "Temperature, °C" };
 

@@ -1,8 +1,8 @@
 // Giving labels to the selection, or else to the current card, and taking them back.
-import { byId, element, spoken } from "../common.js";
+import { byId, counted, element, spoken } from "../common.js";
 import { move } from "./gallery.js";
 import { act, currentCard, labeller, post, refresh, say, selectNone, selectedCount, selection, state, turnTo } from "./state.js";
-import { counted, thousands } from "./words.js";
+import { thousands } from "./words.js";
 
 export const CLASS_KEYS = "1234567890qwertyiop";
 const MAX_UNDONE = 200;

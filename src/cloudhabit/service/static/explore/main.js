@@ -1,11 +1,11 @@
 // The page for exploring and labelling: its views, its toolbar and its keys.
-import { byId, call, element } from "../common.js";
+import { byId, call, counted, element, percent } from "../common.js";
 import { closeDetail, openDetail, paintDetail } from "./detail.js";
 import { paintFilters, setUpFilters } from "./filters.js";
 import { across, move, paintGallery, toggle } from "./gallery.js";
 import { CLASS_KEYS, classNames, label, newClass, once, paintLabelling, undo } from "./labelling.js";
 import { act, ask, labeller, onChange, open, post, refresh, say, select, selectNone, selectedCount, selection, state, turnTo } from "./state.js";
-import { counted, percent, thousands } from "./words.js";
+import { thousands } from "./words.js";
 
 const VIEWS = { all: "Explore", queue: "To label", labelled: "Labelled", disputed: "Disputed", clashes: "Clashes" };
 const POLL_MS = 700;

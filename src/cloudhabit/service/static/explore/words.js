@@ -4,8 +4,6 @@ import { spoken } from "../common.js";
 const METHODS = { accepted: "accepted", bulk: "in bulk", bulk_accepted: "accepted in bulk", file: "from a file" };
 
 export const thousands = (count) => count.toLocaleString("en");
-export const counted = (count, noun) => `${thousands(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const percent = (share) => `${(100 * share).toFixed(0)}\u00a0%`;
 export const number = (value, digits = 3) =>
   (value && Math.abs(value) < 1e-4 ? value.toExponential(digits - 1) : value.toLocaleString("en", { maximumSignificantDigits: Math.max(digits, `${Math.abs(Math.trunc(value))}`.length) })).replace(/^-/, "−");
 export const isoTime = (seconds) => new Date(1000 * seconds).toISOString().slice(0, 19);
