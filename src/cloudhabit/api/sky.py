@@ -20,7 +20,7 @@ def classify_sky(paths: Paths, answer: str = "genus", model: str | os.PathLike |
     """Classify photos of the sky.
 
     Args:
-        paths: Photos, or folders or archives of them.
+        paths: Photos, or folders of them.
         answer: `genus`, `cover` or `type`.
         model: A bundle's folder or a registry address. By default, the bundled model.
 
