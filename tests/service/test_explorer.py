@@ -27,9 +27,14 @@ def rows(table):
     return cloudhabit.read_table(table)[0].set_index("particle_id", drop=False)
 
 
+def exploring(table, *arguments, **settings):
+    """Outside any workspace. After `make run` this repository is one, and would get the labels."""
+    return serving(table, *arguments, "--no-browser", command="explore", cwd=table.parents[1], **settings)
+
+
 @pytest.fixture(scope="module")
 def client(table):
-    with serving(table, "--by", "A", "--no-browser", command="explore") as client:
+    with exploring(table, "--by", "A") as client:
         yield client
 
 
@@ -167,7 +172,7 @@ def test_labels_are_given_once_and_found_again_after_a_reload(client, new_tab, r
 
 def test_two_people_get_other_frames_and_a_clash_outlasts_a_restart(client, new_tab, table, saved):
     one = new_tab(client.base_url)
-    with serving(table, "--by", "B", "--no-browser", command="explore") as other:
+    with exploring(table, "--by", "B") as other:
         two = new_tab(other.base_url)
         for page in (one, two):
             open_view(page, "queue")
@@ -190,7 +195,7 @@ def test_two_people_get_other_frames_and_a_clash_outlasts_a_restart(client, new_
         expect(two.locator(".clash")).to_contain_text("A: aggregateB: column")
     two.click("#views button[value=clashes]")
     expect(two.locator("#warning")).to_contain_text("does not answer")
-    with serving(table, "--no-browser", command="explore", port=other.base_url.port):
+    with exploring(table, port=other.base_url.port):
         open_view(two, "clashes")
         two.keyboard.press("1")
         expect(two.locator("#views button[value=clashes]")).to_have_text("Clashes (0)")
